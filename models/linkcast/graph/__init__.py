@@ -1,0 +1,1 @@
+"""Graphs: the edge list that goes in and out, and the immutable snapshot that models read."""

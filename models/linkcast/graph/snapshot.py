@@ -1,0 +1,144 @@
+"""The immutable graph that models read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.id_index import id_keys
+from linkcast.graph.nodes import Nodes
+from linkcast.graph.storage import Room, allocate
+from linkcast.kernels import adjacency as layout
+from linkcast.kernels.adjacency import PAGE, PAGE_BITS, Adjacency, find_edges
+from linkcast.kernels.rows import build_rows
+from linkcast.terms import Kind, Side, normalize_id
+
+
+def weight_columns(kind: Kind, weighted: bool) -> int:
+    return 0 if not weighted else 2 if kind is Kind.DIRECTED else 1
+
+
+def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
+    """Pairs of node indices in the one layout that the kernels are compiled for."""
+    return np.require(np.reshape(pairs, (-1, 2)), np.int32, "CW")
+
+
+def by_popularity(kind: Kind, spans: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The order of nodes from most linked to least; keys break ties, so it does not depend on their numbering."""
+    links = spans[:, layout.IN_DEGREE if kind is Kind.DIRECTED else layout.DEGREE]
+    return np.lexsort((keys, -links)).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """One state of a graph, without its self-loops and times, which no model uses.
+
+    Nodes are numbered 0..size-1. An index means nothing outside its snapshot; a node's id and its key do.
+    """
+
+    kind: Kind
+    nodes: Nodes
+    adjacency: Adjacency
+    room: Room
+    node_count: int
+    edge_count: int
+    popular: np.ndarray  # every node of the base, most linked first
+    touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # nodes changed since the base
+
+    @classmethod
+    def build(cls, edges: EdgeList) -> Self:
+        """Node i of the snapshot is row i of `edges.nodes`."""
+        edges = edges.without_loops()
+        size, pairs = len(edges.nodes), as_pairs(edges.pairs)
+        is_target = edges.nodes["is_target"].to_numpy()
+        keys = id_keys(edges.nodes["id"].combine_chunks(), is_target)
+        nodes = Nodes.build(edges.nodes, keys)
+        weights = np.empty(0) if edges.weights is None or np.isnan(edges.weights).all() else edges.weights
+
+        arrays = allocate(size, 2 * len(pairs), weight_columns(edges.kind, len(weights) > 0))
+        arrays.keys[:size] = keys
+        hidden = edges.nodes["hidden"].fill_null(False).to_numpy()
+        arrays.flags[:size] = layout.TARGET_SIDE * is_target + layout.HIDDEN * hidden
+        counts = np.bincount(pairs.ravel(), minlength=size)
+        arrays.spans[:size, layout.START] = starts = np.cumsum(counts) - counts
+        incident = np.empty((2 * len(pairs), 2), np.int32)
+        weights = np.require(weights, np.float64, "CW")
+        build_rows(pairs, weights, edges.kind is Kind.UNDIRECTED, nodes.index.order, starts, incident, arrays)
+        room = Room(len(arrays.pages) * PAGE, 2 * len(pairs))
+        return cls(edges.kind, nodes, arrays, room, size, len(pairs), by_popularity(edges.kind, arrays.spans[:size], keys))
+
+    def __repr__(self) -> str:
+        return f"Graph({self.kind}, {self.node_count:,} nodes, {self.edge_count:,} edges)"
+
+    @property
+    def size(self) -> int:
+        return self.nodes.size
+
+    @property
+    def weighted(self) -> bool:
+        """Whether there is room for weights, as there is once any edge has had one."""
+        return self.adjacency.weights.shape[1] > 0
+
+    def slots(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        nodes = np.arange(self.size) if nodes is None else nodes
+        return self.adjacency.pages[nodes >> PAGE_BITS] + (nodes & (PAGE - 1))
+
+    def keys(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.adjacency.keys[self.slots(nodes)]
+
+    def flags(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.adjacency.flags[self.slots(nodes)]
+
+    def degrees(self, nodes: np.ndarray | None = None, column: int = layout.DEGREE) -> np.ndarray:
+        """The number of nodes that each is linked with in either direction, or its OUT_DEGREE or IN_DEGREE."""
+        return self.adjacency.spans[self.slots(nodes), column]
+
+    def members(self, side: Side = Side.SOURCE) -> np.ndarray:
+        """The nodes of one side, hidden ones too, in an order that does not depend on their numbering."""
+        order = np.argsort(self.keys(), kind="stable").astype(np.int32)
+        wanted = layout.TARGET_SIDE if side is Side.TARGET else 0
+        return order[self.flags(order) & (layout.TARGET_SIDE | layout.DELETED) == wanted]
+
+    def find(self, ids: Sequence[str], side: Side = Side.SOURCE) -> np.ndarray:
+        """The index of each id, or -1. Only a bipartite graph has sides."""
+        side = side if self.kind is Kind.BIPARTITE else Side.SOURCE
+        found = self.nodes.find(ids, side)
+        missing = np.flatnonzero(found < 0)
+        if len(missing):  # stored ids are normalised, so only these can need it
+            found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
+        return found
+
+    def row(self, node: int) -> slice:
+        """The node's entries in `adjacency.neighbors`, `.directions` and `.weights`."""
+        start, degree = self.adjacency.spans[self.slots(np.array(node)), :2].tolist()
+        return slice(start, start + degree)
+
+    def edges_between(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each pair is linked, first node to second, and its weight or NaN."""
+        entries = np.empty(len(pairs), np.int64)
+        find_edges(self.adjacency, as_pairs(pairs), entries)
+        linked, weights = entries >= 0, np.full(len(pairs), np.nan)
+        if self.weighted:
+            weights[linked] = self.adjacency.weights[entries[linked], 0]
+        return linked, weights
+
+    def edge_list(self) -> EdgeList:
+        """The edges, in an order that depends only on their ids. Nodes keep their indices unless some are deleted."""
+        order = np.argsort(self.keys(), kind="stable").astype(np.int32)
+        starts, degrees = self.adjacency.spans[self.slots(order), :2].T
+        entries = np.repeat(starts - (np.cumsum(degrees, dtype=np.int32) - degrees), degrees)
+        entries += np.arange(len(entries), dtype=np.int32)
+        owners, others = np.repeat(order, degrees), self.adjacency.neighbors[entries]
+        if self.kind is Kind.UNDIRECTED:
+            rank = np.argsort(order).astype(np.int32)
+            kept = rank[owners] < rank[others]
+        else:
+            kept = self.adjacency.directions[entries] & layout.OUT != 0
+        pairs = np.column_stack([owners[kept], others[kept]])
+        weights = self.adjacency.weights[entries[kept], 0] if self.weighted else None
+        live = self.flags() & layout.DELETED == 0
+        if live.all():
+            return EdgeList(self.kind, self.nodes.table(), pairs, weights)
+        return EdgeList(self.kind, self.nodes.table().filter(live), (np.cumsum(live, dtype=np.int32) - 1)[pairs], weights)

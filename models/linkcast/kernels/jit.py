@@ -1,0 +1,48 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from platformdirs import user_cache_path
+
+Kernel = Callable[..., Any]
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """A hash of a kernel module and of those it imports: numba's own cache misses edits to callees in other files."""
+    source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
+    imported = re.findall(r"^from linkcast\.kernels\.(\w+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
+
+
+def _compile(function: Kernel, **options: Any) -> Any:
+    # Kernels allocate nothing, so reference counting is off: its atomic updates cost more than the loops they wrap.
+    return numba.njit(nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)(function)
+
+
+def kernel(function: Kernel) -> Kernel:
+    """A function that Python calls. It writes into arrays that the caller provides."""
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("linkcast"))
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__.rpartition(".")[2]))
+    try:
+        return _compile(function, cache=True)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def step(function: Kernel) -> Kernel:
+    """A function that only other kernels call."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
+def inline(function: Kernel) -> Kernel:
+    """A step small enough to be copied into the loops that call it."""
+    return _compile(function, no_cpython_wrapper=True, forceinline=True)

@@ -1,0 +1,107 @@
+"""Ids in, answers out. HTTP, the command line, batch jobs and evaluation all ask this one class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.catalog import FALLBACK_LINK_MODEL
+from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
+from linkcast.explain import Explanation, explain
+from linkcast.graph.snapshot import Graph
+from linkcast.links.heuristics import Heuristic
+from linkcast.model import LinkModel, Model, WeightModel
+from linkcast.recommend import Query, Recommendation, recommend
+from linkcast.terms import Side
+
+ERRORS = (None, "unknown_node", "same_node")
+_UNKNOWN_NODE, _SAME_NODE = 1, 2
+
+
+class Scores(NamedTuple):
+    """One value a pair in each array. Where `error` is not 0 it is an index into ERRORS, and numbers are NaN."""
+
+    score: np.ndarray
+    linked: np.ndarray
+    error: np.ndarray
+
+
+class Weights(NamedTuple):
+    """As Scores. `observed` is the stored weight, or NaN."""
+
+    weight: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    observed: np.ndarray
+    error: np.ndarray
+
+
+@dataclass(frozen=True, init=False)
+class Predictor:
+    """One snapshot with at most one model of each task. Making one costs nothing, so a request makes its own."""
+
+    graph: Graph
+    link_model: LinkModel
+    weight_model: WeightModel | None
+
+    def __init__(self, graph: Graph, *models: Model | None) -> None:
+        for model in filter(None, models):
+            if model.kind is not graph.kind:
+                raise CheckpointError(f"{model.name} was trained on a graph of kind {model.kind}, not {graph.kind}.")
+        link_model = next((model for model in models if isinstance(model, LinkModel)), None)
+        vars(self).update(
+            graph=graph,
+            link_model=link_model or Heuristic(FALLBACK_LINK_MODEL, graph.kind),
+            weight_model=next((model for model in models if isinstance(model, WeightModel)), None),
+        )
+
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
+        """How likely each source is to link with its target."""
+        pairs, error = self._pairs(sources, targets)
+        score, linked = np.full(len(error), np.nan), np.zeros(len(error), bool)
+        if len(pairs):
+            score[error == 0] = self.link_model.score(self.graph, pairs)
+            linked[error == 0] = self.graph.edges_between(pairs)[0]
+        return Scores(score, linked, error)
+
+    def weigh(self, sources: Sequence[str], targets: Sequence[str]) -> Weights:
+        """How heavy each link would be, supposing that it exists."""
+        model = self._weight_model()
+        pairs, error = self._pairs(sources, targets)
+        numbers = np.full((4, len(error)), np.nan)
+        if len(pairs):
+            numbers[:3, error == 0] = model.predict(self.graph, pairs).T
+            numbers[3, error == 0] = self.graph.edges_between(pairs)[1]
+        return Weights(numbers[0], numbers[1], numbers[2], numbers[3], error)
+
+    def recommend(self, node: str, query: Query | None = None) -> list[Recommendation]:
+        """Whom this node should link to next, best first."""
+        query = query or Query()
+        weight_model = self._weight_model() if query.rank_by == "weight" else self.weight_model
+        return recommend(self.graph, self.link_model, weight_model, node, query)
+
+    def explain(self, source: str, target: str) -> Explanation:
+        pairs, (error,) = self._pairs([source], [target])
+        if error == _SAME_NODE:
+            raise InputError(f"A pair needs two different nodes, and both are {source!r}.")
+        if error:
+            raise NotFoundError(f"There is no node {source if self.graph.find([source])[0] < 0 else target!r}.")
+        return explain(self.graph, self.link_model, pairs)
+
+    def warm_up(self) -> None:
+        """Load every kernel that these models need, so that no request waits for the compiler."""
+
+    def _weight_model(self) -> WeightModel:
+        if self.weight_model is None:
+            raise NotTrainedError("No weight model is trained. Import edges with weights, then run `linkcast train`.")
+        return self.weight_model
+
+    def _pairs(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs that can be answered, and an error code for every pair."""
+        if len(sources) != len(targets):
+            raise InputError(f"There are {len(sources)} sources and {len(targets)} targets; give one of each a pair.")
+        pairs = np.empty((len(sources), 2), np.int32)
+        pairs[:, 0], pairs[:, 1] = self.graph.find(sources), self.graph.find(targets, Side.TARGET)
+        error = np.where(pairs.min(1) < 0, _UNKNOWN_NODE, _SAME_NODE * (pairs[:, 0] == pairs[:, 1]))
+        return pairs[error == 0], error

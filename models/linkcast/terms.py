@@ -1,0 +1,42 @@
+"""The words that every layer shares. Importing them loads no numerical library."""
+
+import unicodedata
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    UNDIRECTED = "undirected"
+    DIRECTED = "directed"
+    BIPARTITE = "bipartite"
+
+
+class Side(StrEnum):
+    """The two namespaces of a bipartite graph. In the other kinds every node is on the source side."""
+
+    SOURCE = "source"
+    TARGET = "target"
+
+
+class Task(StrEnum):
+    LINK = "link"
+    WEIGHT = "weight"
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+class RankBy(StrEnum):
+    SCORE = "score"
+    WEIGHT = "weight"
+
+
+def target_side(kind: Kind) -> Side:
+    """The side on which the second node of a pair is found."""
+    return Side.TARGET if kind is Kind.BIPARTITE else Side.SOURCE
+
+
+def normalize_id(value: str | int) -> str:
+    return unicodedata.normalize("NFC", str(value).strip())
