@@ -1,0 +1,24 @@
+"""Link prediction, link weights and recommendations over a graph in memory: arrays in, arrays out."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Resolved on first use, so that importing a light module does not load numba or torch.
+_EXPORTS = {
+    "EdgeList": "graph.edge_list",
+    "Graph": "graph.snapshot",
+    "Kind": "terms",
+    "LinkcastError": "errors",
+    "Predictor": "predictor",
+    "Query": "recommend",
+    "load": "checkpoint",
+    "save": "checkpoint",
+    "train": "training",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'linkcast' has no attribute {name!r}")
+    return resolve_name(f"linkcast.{_EXPORTS[name]}:{name}")

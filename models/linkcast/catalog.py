@@ -37,7 +37,17 @@ DEFAULT_MODELS = {Task.LINK: "mlink", Task.WEIGHT: "model-s"}
 FALLBACK_LINK_MODEL = "pagerank"  # answers until a link model is trained
 
 _MLINK = "links.mlink:MLink"
-_PAPER = {"preset": "paper"}
+_PAPER = {
+    "walks": False,
+    "budgets": (1024, 2048, 0, 0),
+    "hops": 2,
+    "nodes_per_hop": 100,
+    "sample": "hash",
+    "readout": "sort",
+    "batch": 64,
+    "rate": 2e-3,
+    "hard_negatives": 0.0,
+}
 
 CATALOG: dict[str, Entry] = {
     "mlink": Entry(Task.LINK, _MLINK),

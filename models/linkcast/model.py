@@ -12,6 +12,7 @@ from linkcast.terms import Device, Kind
 
 if TYPE_CHECKING:
     from linkcast.embeddings.table import Embeddings
+    from linkcast.kernels.subgraphs import Subgraphs
 
 Progress = Callable[[str, int, int], None]  # what is being done, steps done, steps in all
 
@@ -65,6 +66,10 @@ class LinkModel(Model):
     @abstractmethod
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         """float64[n] for int32[n, 2] pairs of distinct nodes, each read as if its own edge were absent."""
+
+    def subgraphs(self, graph: Graph, pairs: np.ndarray) -> "Subgraphs | None":
+        """The enclosing subgraphs that `score` reads, if it reads any."""
+        return None
 
 
 class WeightModel(Model):

@@ -9,11 +9,15 @@ import numpy as np
 from linkcast.catalog import FALLBACK_LINK_MODEL
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
 from linkcast.explain import Explanation, explain
+from linkcast.graph.changes import SetEdge
+from linkcast.graph.edge_list import EdgeList, node_table
+from linkcast.graph.overlay import apply, fold
 from linkcast.graph.snapshot import Graph
 from linkcast.links.heuristics import Heuristic
 from linkcast.model import LinkModel, Model, WeightModel
 from linkcast.recommend import Query, Recommendation, recommend
-from linkcast.terms import Side
+from linkcast.terms import RankBy, Side
+from linkcast.threads import prefetch
 
 ERRORS = (None, "unknown_node", "same_node")
 _UNKNOWN_NODE, _SAME_NODE = 1, 2
@@ -78,8 +82,12 @@ class Predictor:
     def recommend(self, node: str, query: Query | None = None) -> list[Recommendation]:
         """Whom this node should link to next, best first."""
         query = query or Query()
-        weight_model = self._weight_model() if query.rank_by == "weight" else self.weight_model
+        weight_model = self._weight_model() if query.rank_by == RankBy.WEIGHT else self.weight_model
         return recommend(self.graph, self.link_model, weight_model, node, query)
+
+    def recommend_many(self, nodes: Sequence[str], query: Query | None = None) -> list[list[Recommendation]]:
+        """`recommend` for each node, on every core."""
+        return list(prefetch(lambda node: self.recommend(node, query), nodes))
 
     def explain(self, source: str, target: str) -> Explanation:
         pairs, (error,) = self._pairs([source], [target])
@@ -91,6 +99,12 @@ class Predictor:
 
     def warm_up(self) -> None:
         """Load every kernel that these models need, so that no request waits for the compiler."""
+        empty = Graph.build(EdgeList(self.graph.kind, node_table([]), np.empty((0, 2), np.int32)))
+        sample = fold(apply(empty, [SetEdge(source, target, 1.0) for source, target in ("ab", "cb", "cd")]))
+        Predictor(sample).recommend("a")
+        predictor = Predictor(sample, self.link_model, self.weight_model)
+        predictor.recommend("a")
+        predictor.explain("a", "d")
 
     def _weight_model(self) -> WeightModel:
         if self.weight_model is None:

@@ -1,6 +1,7 @@
 """The one place that decides how many threads compute."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,7 @@ import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_this_thread = threading.local()
 
 
 @cache
@@ -23,19 +25,20 @@ def thread_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), thread_name_prefix="linkcast")
+    return ThreadPoolExecutor(thread_count(), "linkcast", initializer=lambda: setattr(_this_thread, "in_pool", True))
 
 
 def map_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
     """Apply `work` to runs of at most `size` rows on every core, and join the results in order.
 
-    `work` must not use the pool itself. A single run stays on the caller's thread, which spares small requests a
-    hand-over.
+    A single run stays on the caller's thread, which spares small requests a hand-over. So does work that is already
+    on the pool, which would otherwise wait for itself.
     """
     if len(rows) <= size:
         return work(rows)
     chunks = np.array_split(rows, -(-len(rows) // size))
-    return np.concatenate(list((map if thread_count() == 1 else _pool().map)(work, chunks)))
+    alone = thread_count() == 1 or hasattr(_this_thread, "in_pool")
+    return np.concatenate(list(map(work, chunks) if alone else _pool().map(work, chunks)))
 
 
 def prefetch(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

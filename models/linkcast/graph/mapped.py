@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.graph.id_index import IdIndex
-from linkcast.graph.nodes import Nodes
+from linkcast.graph.nodes import CategoryIndex, Nodes
 from linkcast.graph.overlay import fold
 from linkcast.graph.snapshot import Graph
 from linkcast.graph.storage import Room
@@ -22,8 +22,14 @@ def save(graph: Graph, folder: Path) -> None:
     if len(graph.touched):
         graph = fold(graph)
     index, (slots, entries) = graph.nodes.index, graph.room.packed
-    used = dict.fromkeys(("spans", "keys", "flags"), slots) | dict.fromkeys(("neighbors", "directions", "weights"), entries)
-    arrays = graph.adjacency._asdict() | {"sorted_keys": index.sorted_keys, "order": index.order, "popular": graph.popular}
+    used = dict.fromkeys(("spans", "keys", "flags"), slots) | dict.fromkeys(
+        ("neighbors", "directions", "weights"), entries
+    )
+    arrays = graph.adjacency._asdict() | {
+        "sorted_keys": index.sorted_keys,
+        "order": index.order,
+        "popular": graph.popular,
+    }
     for name, array in arrays.items():
         with (folder / f"{name}.npy").open("wb") as file:
             np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
@@ -44,6 +50,6 @@ def load(folder: Path) -> Graph:
         return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
 
     base = pa.ipc.open_file(pa.memory_map(str(folder / "nodes.arrow"))).get_batch(0)
-    nodes = Nodes(base, IdIndex(base["id"], array("sorted_keys"), array("order")), len(base))
+    nodes = Nodes(base, IdIndex(base["id"], array("sorted_keys"), array("order")), CategoryIndex(base), len(base))
     arrays, room = Adjacency(*map(array, Adjacency._fields)), Room(*counts["room"])
     return Graph(Kind(counts["kind"]), nodes, arrays, room, counts["nodes"], counts["edges"], array("popular"))

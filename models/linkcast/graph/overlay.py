@@ -40,7 +40,9 @@ def fold(graph: Graph, *, more_nodes: int = 0, more_entries: int = 0, weighted: 
     if nodes.changed:
         nodes = Nodes.build(nodes.table(), keys, np.flatnonzero(arrays.flags[:size] & layout.DELETED == 0))
     popular = by_popularity(graph.kind, arrays.spans[:size], keys)
-    return Graph(graph.kind, nodes, arrays, Room(len(arrays.pages) * PAGE, entries), graph.node_count, graph.edge_count, popular)
+    return Graph(
+        graph.kind, nodes, arrays, Room(len(arrays.pages) * PAGE, entries), graph.node_count, graph.edge_count, popular
+    )
 
 
 class _Draft:
@@ -125,7 +127,10 @@ def _write(graph: Graph, draft: _Draft) -> Graph:
     node_count = graph.node_count + draft.size - graph.size - sum(node is None for node in draft.nodes.values())
     fresh = touched[~np.isin(touched, graph.touched)]
     return replace(
-        after, node_count=node_count, edge_count=graph.edge_count + added, touched=np.concatenate([graph.touched, fresh])
+        after,
+        node_count=node_count,
+        edge_count=graph.edge_count + added,
+        touched=np.concatenate([graph.touched, fresh]),
     )
 
 

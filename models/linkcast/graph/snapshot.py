@@ -67,7 +67,9 @@ class Graph:
         weights = np.require(weights, np.float64, "CW")
         build_rows(pairs, weights, edges.kind is Kind.UNDIRECTED, nodes.index.order, starts, incident, arrays)
         room = Room(len(arrays.pages) * PAGE, 2 * len(pairs))
-        return cls(edges.kind, nodes, arrays, room, size, len(pairs), by_popularity(edges.kind, arrays.spans[:size], keys))
+        return cls(
+            edges.kind, nodes, arrays, room, size, len(pairs), by_popularity(edges.kind, arrays.spans[:size], keys)
+        )
 
     def __repr__(self) -> str:
         return f"Graph({self.kind}, {self.node_count:,} nodes, {self.edge_count:,} edges)"
@@ -141,4 +143,6 @@ class Graph:
         live = self.flags() & layout.DELETED == 0
         if live.all():
             return EdgeList(self.kind, self.nodes.table(), pairs, weights)
-        return EdgeList(self.kind, self.nodes.table().filter(live), (np.cumsum(live, dtype=np.int32) - 1)[pairs], weights)
+        return EdgeList(
+            self.kind, self.nodes.table().filter(live), (np.cumsum(live, dtype=np.int32) - 1)[pairs], weights
+        )

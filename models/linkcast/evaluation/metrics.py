@@ -1,0 +1,31 @@
+"""Ranking metrics. Ties get the credit that a random order would earn, so a constant score gains nothing."""
+
+import numpy as np
+
+
+def auc(positive: np.ndarray, negative: np.ndarray) -> float:
+    """The chance that a random positive outscores a random negative."""
+    ordered = np.sort(negative)
+    below = ordered.searchsorted(positive, "left") + ordered.searchsorted(positive, "right")
+    return float(below.mean() / (2 * len(negative)))
+
+
+def average_precision(positive: np.ndarray, negative: np.ndarray) -> float:
+    """The mean, over positives, of the precision among all that score at least as high."""
+    true, false = (len(scores) - np.sort(scores).searchsorted(positive) for scores in (positive, negative))
+    return float(np.mean(true / (true + false)))
+
+
+def hits_and_reciprocal_rank(positive: np.ndarray, negatives: np.ndarray, k: int) -> tuple[float, float]:
+    """Hits@k and MRR of each positive among its own row of negatives."""
+    above, tied = (negatives > positive[:, None]).sum(1), (negatives == positive[:, None]).sum(1) + 1
+    harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, negatives.shape[1] + 2))])
+    hits = np.clip((k - above) / tied, 0, 1)
+    return float(hits.mean()), float(np.mean((harmonic[above + tied] - harmonic[above]) / tied))
+
+
+def recall_and_ndcg(hits: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
+    """Recall@k and NDCG@k from bool[nodes, k] and each node's number of hidden links. A full list can score 1."""
+    possible = np.minimum(wanted, hits.shape[1])
+    gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
+    return float(np.mean(hits.sum(1) / possible)), float(np.mean(hits @ gains / np.cumsum(gains)[possible - 1]))

@@ -1,0 +1,67 @@
+"""Splitting edges by pair, and drawing unlinked pairs."""
+
+import numpy as np
+
+from linkcast.errors import InputError, TrainingError
+from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.snapshot import Graph, as_pairs
+from linkcast.terms import Kind, target_side
+
+
+def split_edges(
+    edges: EdgeList, train_share: float, rng: np.random.Generator, by_time: bool = False
+) -> tuple[EdgeList, EdgeList]:
+    """A training and a test part over the same nodes, without self-loops.
+
+    An edge and its reverse fall in the same part: at random, or by the earlier of their times.
+    """
+    edges = edges.without_loops()
+    if edges.kind is Kind.DIRECTED:
+        ends = np.sort(edges.pairs).astype(np.int64)
+        codes, first, group = np.unique(ends[:, 0] << 32 | ends[:, 1], return_index=True, return_inverse=True)
+        position = rng.permutation(len(edges))[first][group]
+    else:
+        codes = group = np.arange(len(edges))
+        position = rng.permutation(len(edges))
+    if by_time:
+        if edges.times is None or np.isnat(edges.times).any():
+            raise InputError("A split by time needs a time on every edge. Import times, or split at random.")
+        earliest = np.full(len(codes), np.iinfo(np.int64).max)
+        np.minimum.at(earliest, group, edges.times.astype(np.int64))
+        position = np.unique(earliest[group], return_inverse=True)[1] * len(edges) + position
+    cut = int(np.ceil(train_share * len(edges))) - 1
+    in_train = position <= np.partition(position, cut)[cut] if cut >= 0 else np.zeros(len(edges), bool)
+    return edges.take(in_train), edges.take(~in_train)
+
+
+class NonEdges:
+    """Draws pairs that are unlinked in a graph, and joins the two sides if it is bipartite."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.sources = graph, graph.members()
+        self.targets = graph.members(target_side(graph.kind)) if graph.kind is Kind.BIPARTITE else self.sources
+        self.ordered_pairs = len(self.sources) * (len(self.targets) - (graph.kind is not Kind.BIPARTITE))
+        linked = graph.edge_count * (2 if graph.kind is Kind.UNDIRECTED else 1)
+        self.share = 1 - linked / max(self.ordered_pairs, 1)  # of all pairs
+        if linked >= self.ordered_pairs:
+            raise TrainingError(
+                "Every pair of nodes in this graph is linked, so there is nothing to tell links from. Import the nodes "
+                "that have no links yet (--nodes), or train a weight model instead (--model model-s)."
+            )
+
+    def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        found = np.empty((0, 2), np.int32)
+        while len(found) < count:
+            size = min(int(1.2 * (count - len(found)) / self.share) + 16, 1 << 22)
+            pairs = np.column_stack([rng.choice(self.sources, size), rng.choice(self.targets, size)])
+            found = np.concatenate([found, pairs[self.unlinked(pairs)]])
+        return as_pairs(found[:count])
+
+    def unlinked(self, pairs: np.ndarray) -> np.ndarray:
+        """Which of these pairs could be a new link."""
+        return (pairs[:, 0] != pairs[:, 1]) & ~self.graph.edges_between(pairs)[0]
+
+
+def sample_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Uniform unlinked pairs, with replacement."""
+    return NonEdges(graph).uniform(count, rng)

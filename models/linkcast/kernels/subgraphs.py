@@ -1,0 +1,144 @@
+"""Enclosing subgraphs: choosing the nodes around a pair, and finding the links among them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.kernels.adjacency import IN, OUT, Adjacency, degree, find_entry, key, row
+from linkcast.kernels.ids import mix
+from linkcast.kernels.jit import inline, step
+from linkcast.kernels.profiles import NOWHERE, ROOT, Profile, degree_at, place_of
+from linkcast.kernels.walks import direction_to
+
+# A node's inputs. All are sums over its members, so merging adds them. The last four are for directed graphs.
+MEMBERS, DEGREE, FROM_X, FROM_Y, DIRECTIONS = 0, 1, 2, 6, 10
+MOST_READ = 16  # a row is read whole if that takes at most this many entries for each binary search spared
+
+
+def input_count(directed: bool) -> int:
+    return DIRECTIONS + 4 * directed
+
+
+class Subgraphs(NamedTuple):
+    """Many subgraphs as one block-diagonal CSR. Each pair has one for each scale, finest first.
+
+    A subgraph's first two nodes are the pair's ends. Each row starts with the node's link to itself.
+    """
+
+    starts: np.ndarray  # int32[subgraphs + 1]: the first node of each
+    offsets: np.ndarray  # int32[nodes + 1]
+    columns: np.ndarray  # int32[entries]
+    labels: np.ndarray  # int32[nodes]
+    inputs: np.ndarray  # float32[nodes, input_count]
+    origins: np.ndarray  # int32[nodes]: at the first scale, the graph's node
+    parents: np.ndarray  # int32[nodes]: below the last scale, the node that this one is merged into
+
+
+class Workspace(NamedTuple):
+    """Scratch for one subgraph of at most `size` nodes."""
+
+    local: np.ndarray  # uint16[graph size]: one more than a chosen node's number; all zero between pairs
+    priorities: np.ndarray  # float64[size]
+    linked: np.ndarray  # bool[size, size]; all false between pairs
+    numbers: np.ndarray  # int32[3, size]
+
+
+@inline
+def _nearness(profile: Profile, place: int) -> float:
+    mass = profile.mass
+    return mass[1, place] + np.float32(0.5) * mass[2, place] + np.float32(0.25) * mass[3, place] + np.float32(1e-6)
+
+
+@step
+def choose_nodes(
+    graph: Adjacency, x: Profile, y: Profile, hops: int, most: int, by_mass: bool, work: Workspace, chosen: np.ndarray
+) -> int:
+    """The two ends, then up to `most` nodes at each distance from the nearer end. Returns how many in all.
+
+    `by_mass` keeps the nodes through which walks between the ends are likeliest to pass; otherwise a hash of the ids
+    draws a sample.
+    """
+    chosen[0], chosen[1], count = x.nodes[ROOT], y.nodes[ROOT], 2
+    salt = key(graph, chosen[0]) ^ key(graph, chosen[1])
+    for hop in range(1, hops + 1):
+        first, limit = count, count + most
+        for end in range(2):
+            own, other = (x, y) if end == 0 else (y, x)
+            nearer = other.ends[hop - 1 + end]  # x's turn has taken the nodes that are as near to both
+            for place in range(own.ends[hop - 1], own.ends[hop]):
+                node = own.nodes[place]
+                there = place_of(other, node)
+                if there != NOWHERE and there < nearer:
+                    continue
+                if by_mass:
+                    priority = np.float64(_nearness(own, place) * _nearness(other, there) / degree_at(own, place))
+                else:
+                    priority = np.float64(mix(key(graph, node) ^ salt))
+                if count == limit and priority <= work.priorities[count - 1]:
+                    continue
+                count += count < limit
+                at = count - 1
+                while at > first and work.priorities[at - 1] < priority:
+                    work.priorities[at], chosen[at] = work.priorities[at - 1], chosen[at - 1]
+                    at -= 1
+                work.priorities[at], chosen[at] = priority, node
+    return count
+
+
+@step
+def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace) -> None:
+    """Mark in `work.linked` the links among the chosen nodes, but none between the first two."""
+    local, linked, hubs, hub_count = work.local, work.linked, work.numbers[0], 0
+    for number in range(size):
+        local[chosen[number]] = number + 1
+    for number in range(size):
+        node = chosen[number]
+        if degree(graph, node) <= MOST_READ * size:
+            start, stop = row(graph, node)
+            for entry in range(np.uint32(start), np.uint32(stop)):
+                found = local[np.uint32(graph.neighbors[entry])]
+                if found:
+                    linked[number, found - 1] = linked[found - 1, number] = True
+        else:  # a hub's links show in the other rows, except those with other hubs
+            for at in range(hub_count):
+                if find_entry(graph, node, chosen[hubs[at]]) >= 0:
+                    linked[number, hubs[at]] = linked[hubs[at], number] = True
+            hubs[hub_count] = number
+            hub_count += 1
+    linked[0, 1] = linked[1, 0] = False
+    for number in range(size):
+        local[chosen[number]] = 0
+
+
+@step
+def write_rows(work: Workspace, size: int, first: int, out: Subgraphs) -> None:
+    """Move `work.linked` into the CSR rows of nodes first..first+size-1."""
+    to = np.uint32(out.offsets[first])
+    for number in range(np.uint32(size)):
+        linked = work.linked[number]
+        linked[number] = False
+        out.columns[to] = first + number
+        to = np.uint32(to + 1)
+        for other in range(np.uint32(size)):
+            out.columns[to] = first + other
+            to = np.uint32(to + linked[other])
+            linked[other] = False
+        out.offsets[first + number + 1] = to
+
+
+@step
+def write_inputs(graph: Adjacency, x: Profile, y: Profile, first: int, size: int, out: Subgraphs) -> None:
+    for at in range(first, first + size):
+        inputs, node = out.inputs[at], out.origins[at]
+        inputs[MEMBERS] = 1
+        for end in range(2):
+            profile, column = (x, FROM_X) if end == 0 else (y, FROM_Y)
+            place = place_of(profile, node)
+            if place != NOWHERE:
+                inputs[DEGREE] = degree_at(profile, place)
+            inputs[column], inputs[column + 1] = profile.mass[1, place], profile.mass[2, place]
+            inputs[column + 2], inputs[column + 3] = profile.mass[3, place], profile.hits[2, place]
+            if len(inputs) > DIRECTIONS:
+                direction = direction_to(graph, profile, place)
+                inputs[DIRECTIONS + 2 * end] = direction & OUT != 0
+                inputs[DIRECTIONS + 2 * end + 1] = direction & IN != 0

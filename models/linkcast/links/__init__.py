@@ -1,0 +1,1 @@
+"""Link models: will these two nodes link?"""

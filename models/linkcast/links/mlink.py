@@ -1,0 +1,59 @@
+"""mLink as a model: scoring, and what a checkpoint holds."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Self
+
+import numpy as np
+import torch
+
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels.subgraphs import Subgraphs
+from linkcast.links.config import MLinkConfig
+from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.network import Batch, Network
+from linkcast.links.trainer import train_network
+from linkcast.model import LinkModel, Run
+from linkcast.networks import load_arrays, to_arrays
+from linkcast.terms import Kind
+from linkcast.threads import map_chunks
+
+NODES_A_CHUNK = 6000  # few enough for a chunk's activations to stay in a core's cache
+
+
+class MLink(LinkModel):
+    config_class = MLinkConfig
+
+    def __init__(self, name: str, kind: Kind, config: MLinkConfig, network: Network) -> None:
+        super().__init__(name, kind, config)
+        self.network, self.recipe = network.eval().requires_grad_(False), make_recipe(config, kind)
+        nodes_a_pair = self.recipe.scales * (2 + config.hops * config.nodes_per_hop)
+        self._chunk = int(np.clip(NODES_A_CHUNK // max(nodes_a_pair, 1), 32, 256))
+
+    @classmethod
+    def fit(cls, name: str, graph: Graph, config: MLinkConfig, run: Run) -> Self:
+        network, metrics = train_network(name, graph, config, run)
+        model = cls(name, graph.kind, config, network)
+        model.metrics = metrics
+        return model
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return to_arrays(self.network) | {"kept": np.array([self.network.kept])}
+
+    @classmethod
+    def restore(cls, name: str, kind: Kind, config: MLinkConfig, arrays: Mapping[str, np.ndarray]) -> Self:
+        network = Network(config, kind, int(arrays["kept"][0]))
+        load_arrays(network, arrays)
+        return cls(name, kind, config, network)
+
+    def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        # In float64, so that the best candidates, whose scores are all near 1, keep their order.
+        logits = map_chunks(partial(self._logits, graph), pairs, self._chunk).astype(np.float64)
+        return np.exp(-np.logaddexp(0, -logits))
+
+    def subgraphs(self, graph: Graph, pairs: np.ndarray) -> Subgraphs | None:
+        return link_inputs(graph, pairs, self.recipe).subgraphs if self.recipe.scales else None
+
+    def _logits(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return self.network(Batch.of(link_inputs(graph, pairs, self.recipe))).numpy()
