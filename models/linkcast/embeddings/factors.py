@@ -1,0 +1,34 @@
+"""Biases and low-rank factors fitted to the weights; kernels/factors.py gives the layout."""
+
+import numpy as np
+
+from linkcast.embeddings.table import Embeddings
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels.adjacency import IN, OUT
+from linkcast.kernels.factors import BLOCK, MOST_FITTED, list_weights, solve_blocks
+from linkcast.weights.scale import Scale
+
+PART = "factors"
+ROUNDS = 8
+
+
+def initial_factors(count: int, seed: int) -> np.ndarray:
+    """Random, since all zeros is a fixed point."""
+    factors = 0.1 * np.random.default_rng(seed).standard_normal((count, 2 * BLOCK), np.float32)
+    factors[:, ::BLOCK] = 0
+    return factors
+
+
+def fit_factors(graph: Graph, table: Embeddings, nodes: np.ndarray, scale: Scale, ridge: float) -> None:
+    """Refit the factors of these nodes in place, holding the rest of the table fixed."""
+    rows, room = table.rows(graph.keys(nodes)), int(np.minimum(graph.degrees(nodes), MOST_FITTED).sum())
+    edges = []
+    for direction in (OUT, IN):
+        edges.append((np.empty(len(nodes) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)))
+        list_weights(graph.adjacency, table.lookup, np.array(scale), nodes, direction, *edges[-1])
+    blocks = [np.ascontiguousarray(half) for half in np.hsplit(table.part(PART), 2)]
+    gram = np.empty((BLOCK + 2, BLOCK), np.float32)
+    for _ in range(ROUNDS):
+        for way in range(2):
+            solve_blocks(rows, *edges[way], blocks[1 - way], ridge, gram, blocks[way])
+    table.part(PART)[rows] = np.hstack([half[rows] for half in blocks])

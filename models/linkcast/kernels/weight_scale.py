@@ -1,0 +1,42 @@
+"""Weights on the scale that models work on. `weights.scale.Scale` chooses it."""
+
+import numpy as np
+
+from linkcast.kernels.adjacency import IN, OUT, Adjacency
+from linkcast.kernels.jit import inline, kernel
+
+LINEAR, LOG, ASINH = range(3)
+CURVE, UNIT, CENTER, SPREAD, LOWEST, HIGHEST = range(6)  # a scale is a float64 array of these
+
+
+@inline
+def scaled(scale: np.ndarray, weight: float) -> float:
+    """A weight beyond those seen in training counts as the nearest that was seen."""
+    value = min(max(weight, scale[LOWEST]), scale[HIGHEST])
+    if scale[CURVE] == LOG:
+        value = np.log(value)
+    elif scale[CURVE] == ASINH:
+        value = np.arcsinh(value / scale[UNIT])
+    else:
+        value /= scale[UNIT]
+    return (value - scale[CENTER]) / scale[SPREAD]
+
+
+@inline
+def entry_weight(graph: Adjacency, entry: int, direction: int) -> float:
+    """The weight of the edge that leaves (OUT) or enters (IN) the entry's row, or NaN."""
+    columns = graph.weights.shape[1]
+    if columns == 0 or graph.directions[entry] & direction == 0:
+        return np.nan
+    return graph.weights[entry, 0 if direction == OUT else columns - 1]
+
+
+@inline
+def opposite(direction: int) -> int:
+    return OUT + IN - direction
+
+
+@kernel
+def scale_weights(scale: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+    for index in range(len(weights)):
+        values[index] = scaled(scale, weights[index])

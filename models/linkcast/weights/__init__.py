@@ -1,0 +1,1 @@
+"""Weight models: how heavy a link would be, with an 80% interval."""

@@ -1,0 +1,53 @@
+"""Training Model S's network on examples."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from linkcast.model import Run
+from linkcast.networks import seeded, torch_device
+from linkcast.weights.examples import Examples
+from linkcast.weights.network import WeightNetwork, adam, optimize
+from linkcast.weights.scale import Scale
+
+BATCH_RANGE = (32, 384)
+
+
+def fit_network(
+    network: WeightNetwork, examples: Examples, scale: Scale, passes: int, steps: int, rate: float, run: Run
+) -> tuple[np.ndarray, np.ndarray]:
+    """Train in place. Returns raw outputs for the held-out examples, each from its own holder, and their rows."""
+    device = torch_device(run.device)
+    inputs = torch.from_numpy(examples.inputs).to(device)
+    targets = torch.tensor(scale.forward(examples.weights), dtype=torch.float32, device=device)
+    held, free = (
+        _equal_rows([np.flatnonzero((examples.holders == member) == wanted) for member in range(network.members)]).to(
+            device
+        )
+        for wanted in (True, False)
+    )
+    batch = int(np.clip(passes * len(inputs) / steps, *BATCH_RANGE))
+    steps = min(steps, passes * len(inputs) // batch + 1)
+    network.to(device)
+
+    def batch_loss() -> Tensor:
+        rows = free.gather(1, torch.randint(free.shape[1], (network.members, batch), device=device))
+        return network.loss(inputs[rows], targets[rows])
+
+    def held_out_outputs() -> Tensor:
+        return torch.cat([network.answer(inputs[rows]) for rows in held.split(1024, 1)], 1)
+
+    def validation_error() -> Tensor:
+        return (held_out_outputs()[..., 0] - targets[held]).square().mean()
+
+    with seeded(run.seed):
+        optimize(network, [adam(network, rate)], batch_loss, validation_error, steps, "Training Model S", run)
+    with torch.no_grad():
+        outputs = held_out_outputs().flatten(0, 1).double().cpu().numpy()
+    network.cpu()
+    return outputs, held.flatten().cpu().numpy()
+
+
+def _equal_rows(lists: list[np.ndarray]) -> Tensor:
+    """The members work in step, so each gets as many rows as the one that has fewest."""
+    return torch.from_numpy(np.stack([rows[: min(map(len, lists))] for rows in lists]))

@@ -1,0 +1,38 @@
+"""What Model S reads about a pair, the same in training and in serving."""
+
+import numpy as np
+
+from linkcast.embeddings import factors
+from linkcast.embeddings.table import Embeddings
+from linkcast.graph.snapshot import Graph, as_pairs
+from linkcast.kernels.factors import BLOCK
+from linkcast.kernels.weight_inputs import COLUMNS, SAMPLE, describe_pairs
+from linkcast.terms import Kind
+from linkcast.weights.scale import Scale
+
+
+def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray) -> np.ndarray:
+    """float32[n, 2, inputs]: each end's embedding and, if the table has factors, its neighborhood.
+
+    The factors themselves are no input, since each fit turns them differently.
+    """
+    pairs = as_pairs(pairs)
+    vectors = table.of_pairs(graph, pairs)
+    if factors.PART not in table.parts:
+        return vectors
+    columns = table.parts[factors.PART]
+    described = np.zeros((len(pairs), 2, 2 if graph.kind is Kind.DIRECTED else 1, COLUMNS), np.float32)
+    scratch = np.empty((2, SAMPLE), np.int64), np.empty(SAMPLE), np.empty((2, SAMPLE, 4))
+    undirected = graph.kind is Kind.UNDIRECTED
+    describe_pairs(
+        graph.adjacency, undirected, table.lookup, columns.start, np.array(scale), pairs, vectors, *scratch, described
+    )
+    flat = described.reshape(len(pairs), 2, described.shape[2] * COLUMNS)
+    return np.concatenate([vectors[..., : columns.start], vectors[..., columns.stop :], flat], 2)
+
+
+def fitted_weights(graph: Graph, table: Embeddings, pairs: np.ndarray) -> np.ndarray:
+    """The scaled weights that the factors alone predict."""
+    ends = table.of_pairs(graph, as_pairs(pairs))[..., table.parts[factors.PART]]
+    leaving, entering = ends[:, 0, :BLOCK], ends[:, 1, BLOCK:]
+    return leaving[:, 0] + entering[:, 0] + (leaving[:, 1:] * entering[:, 1:]).sum(1)

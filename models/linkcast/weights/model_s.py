@@ -1,0 +1,89 @@
+"""Model S: a network that predicts a pair's weight from its stored embeddings and, by default, its neighborhood."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from linkcast.embeddings.table import Embeddings
+from linkcast.evaluation.weights import validation_metrics
+from linkcast.graph.snapshot import Graph
+from linkcast.model import Run, WeightModel
+from linkcast.networks import load_arrays, seeded, to_arrays, torch_device
+from linkcast.terms import Kind
+from linkcast.threads import map_chunks
+from linkcast.weights.calibration import Calibration, levels_of
+from linkcast.weights.config import WeightConfig
+from linkcast.weights.edges import weighted_rows
+from linkcast.weights.examples import Memory
+from linkcast.weights.fitting import fit_network
+from linkcast.weights.folds import Folds
+from linkcast.weights.inputs import pair_inputs
+from linkcast.weights.network import WeightNetwork
+from linkcast.weights.scale import Scale
+
+RATE = 0.005
+CHUNK = 256  # pairs; their activations then stay in the cache
+REPLAY = 4096  # examples kept for incremental training
+
+
+class ModelS(WeightModel):
+    config_class = WeightConfig
+    embeddings: Embeddings
+
+    def __init__(
+        self,
+        name: str,
+        kind: Kind,
+        config: WeightConfig,
+        embeddings: Embeddings,
+        network: WeightNetwork,
+        calibration: Calibration,
+        memory: Memory | None = None,
+    ) -> None:
+        super().__init__(name, kind, config)
+        self.embeddings, self.calibration, self.memory = embeddings, calibration, memory
+        # A weight may be in the millions, where float32's rounding, which depends on the batch, would show.
+        self.network = network.double().requires_grad_(False)
+
+    @classmethod
+    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
+        torch_device(run.device)  # a missing GPU is reported before any work is done
+        edges = graph.edge_list()
+        rows, weights = weighted_rows(edges, run.seed)
+        config, scale = config.sized(len(rows)), Scale.fit(weights)
+        folds = Folds(graph, edges, rows, scale, config, run)
+        examples = folds.examples()
+        with seeded(run.seed):
+            network = _network(graph.kind, config, examples.inputs.shape[2])
+        network.standardize(torch.from_numpy(examples.inputs))
+        outputs, held = fit_network(network, examples, scale, config.passes, config.steps, RATE, run)
+        calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, examples.weights[held])
+        kept = examples.take(np.random.default_rng(run.seed).permutation(len(examples.weights))[:REPLAY])
+        memory = Memory(kept, len(rows), folds.ridge)
+        model = cls(name, graph.kind, config, folds.final_table(), network, calibration, memory)
+        model.metrics = validation_metrics(calibration.apply(outputs), examples.weights[held], weights)
+        return model
+
+    def predict(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+        def outputs(chunk: np.ndarray) -> np.ndarray:
+            inputs = pair_inputs(graph, self.embeddings, self.calibration.scale, chunk)
+            return self.network.answer(torch.from_numpy(inputs)).mean(0).numpy()
+
+        return self.calibration.apply(map_chunks(outputs, pairs, CHUNK)) if len(pairs) else np.empty((0, 3))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        memory = self.memory.arrays() if self.memory else {}
+        return self.embeddings.arrays() | to_arrays(self.network, "network.") | self.calibration.arrays() | memory
+
+    @classmethod
+    def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
+        network = _network(kind, config, arrays["network.center"].shape[1])
+        load_arrays(network, arrays, "network.")
+        embeddings, calibration = Embeddings.restore(arrays), Calibration.restore(arrays)
+        return cls(name, kind, config, embeddings, network, calibration, Memory.restore(arrays))
+
+
+def _network(kind: Kind, config: WeightConfig, inputs: int) -> WeightNetwork:
+    return WeightNetwork(inputs, config.width, config.depth, config.members, kind is Kind.UNDIRECTED)
