@@ -1,0 +1,173 @@
+"""One deployment's graph and models. numba is imported only by the calls that make a snapshot."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import pyarrow as pa
+from sqlalchemy import Connection
+
+from linkcast.graph.edge_list import EdgeList
+from linkcast.terms import Kind
+from linkcast_service.errors import ConflictError
+from linkcast_service.settings import Settings
+from linkcast_service.store import bulk, idempotency, importing, log, tables
+from linkcast_service.store.database import Database
+from linkcast_service.store.edits import Edit
+from linkcast_service.store.importing import Imported
+from linkcast_service.store.log import Head, Snapshot
+from linkcast_service.store.registry import Registry
+
+if TYPE_CHECKING:
+    from linkcast_service.store.cache import SnapshotCache
+
+Argument = TypeVar("Argument")
+
+MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
+
+
+class Store:
+    def __init__(self, settings: Settings, *, create: bool = False) -> None:
+        self.settings = settings
+        self.database = Database(settings, create=create)
+        self.registry = Registry(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.engine.dispose()
+
+    @cached_property
+    def cache(self) -> "SnapshotCache":
+        from linkcast_service.store.cache import SnapshotCache
+
+        return SnapshotCache(self.settings.home)
+
+    def kind(self) -> Kind | None:
+        with self.database.reading() as connection:
+            head = log.head(connection)
+        return head.kind if head else None
+
+    def head(self) -> Head:
+        with self.database.reading() as connection:
+            return log.require_head(connection)
+
+    def init(self, kind: Kind) -> bool:
+        with self.database.writing() as connection:
+            head = _ensure_graph(connection, kind)
+            if not head.token:
+                log.append(connection, head._replace(revision=-1), None, self.settings.log_changes)
+            return not head.token
+
+    def write(
+        self, change: Callable[[Edit, Argument], None], argument: Argument, once: idempotency.Once | None = None
+    ) -> int:
+        """Make one revision, and return its number."""
+        with self.database.writing() as connection:
+            head = log.require_head(connection)
+            if once and (earlier := idempotency.claim(connection, once, head.revision + 1)):
+                return earlier
+            edit = Edit(connection, head.kind, head.revision + 1)
+            change(edit, argument)
+            return log.append(connection, head, edit.changes, self.settings.log_changes).revision
+
+    def import_edges(self, edges: EdgeList, *, replace: bool = False, force: bool = False) -> Imported:
+        """Add or update edges and nodes. A column that `edges` lacks, or a node's null detail, keeps what is stored.
+
+        With `replace` the edges become exactly these, and other nodes stay only if they are hidden or described.
+        With `force` too, that may remove over a tenth of the edges, or change the graph's kind.
+        """
+        from linkcast.graph.snapshot import Graph
+
+        importing.check_text(edges.nodes, self.settings.max_id_length)
+        with self.cache.filling():  # servers wait for this snapshot, instead of each reading the database
+            with self.database.writing() as connection:
+                head = _ensure_graph(connection, edges.kind, convert=replace and force)
+                edit = Edit(connection, head.kind, head.revision + 1)
+                if head.token and not replace and max(len(edges), len(edges.nodes)) <= importing.MOST_LOGGED:
+                    imported = importing.import_few(edit, edges)
+                    log.append(connection, head, edit.changes, self.settings.log_changes)
+                    return imported
+                imported, after = importing.import_many(edit, edges, replace=replace, force=force)
+                graph = Graph.build(after)
+                head = log.append(connection, head, None, self.settings.log_changes)
+            self.cache.save(Snapshot(graph, head.revision, head.token))
+        return imported
+
+    def export(self) -> EdgeList:
+        with self.database.reading() as connection:
+            kind = log.require_head(connection).kind
+            return bulk.read(connection, "time").edge_list(kind)
+
+    def edges_since(self, revision: int, *, only_new: bool = False) -> EdgeList:
+        """The edges made or changed after this revision, over all the nodes. It scans the table."""
+        column = tables.edges.c.created if only_new else tables.edges.c.revision
+        with self.database.reading() as connection:
+            kind = log.require_head(connection).kind
+            return bulk.read(connection, where=column > revision).edge_list(kind)
+
+    def snapshot(self, most_replayed: int = MOST_REPLAYED) -> Snapshot:
+        """The current graph: the cached one with the log replayed on it or, failing that, the whole tables."""
+        snapshot, replayed = self._from_cache()
+        if snapshot and replayed <= most_replayed:
+            return snapshot
+        with self.cache.filling():
+            saved = self.cache.load()
+            if snapshot is None or (saved and saved.revision > snapshot.revision):
+                snapshot, replayed = self._from_cache()  # another process may have filled it meanwhile
+            if snapshot is None or replayed > most_replayed:
+                snapshot = snapshot or self._from_tables()
+                snapshot = self.cache.save(snapshot) or snapshot
+        pa.default_memory_pool().release_unused()
+        return snapshot
+
+    def catch_up(self, snapshot: Snapshot) -> tuple[Snapshot | None, int]:
+        """The current graph and the number of changes that led to it, or None if the log does not reach back."""
+        from linkcast.graph import overlay
+
+        with self.database.reading() as connection:
+            tail = log.since(connection, snapshot.revision, snapshot.token)
+        if tail is None:
+            return None, 0
+        return Snapshot(overlay.apply(snapshot.graph, tail.changes), tail.revision, tail.token), len(tail.changes)
+
+    def purge(self) -> None:
+        """Erase what the log, the cache and the database's free space hold of deleted nodes and edges."""
+        with self.cache.filling():
+            with self.database.writing() as connection:
+                log.append(connection, log.require_head(connection), None, self.settings.log_changes)
+            self.cache.clear()
+            self.cache.save(self._from_tables())
+        self.database.vacuum()
+
+    def _from_cache(self) -> tuple[Snapshot | None, int]:
+        saved = self.cache.load()
+        return self.catch_up(saved) if saved else (None, 0)
+
+    def _from_tables(self) -> Snapshot:
+        from linkcast.graph.snapshot import Graph
+
+        with self.database.reading() as connection:
+            head = log.require_head(connection)
+            edges = bulk.read(connection).edge_list(head.kind)
+        return Snapshot(Graph.build(edges), head.revision, head.token)
+
+
+def _ensure_graph(connection: Connection, kind: Kind, *, convert: bool = False) -> Head:
+    """The head of a graph of this kind. A graph that this transaction has only just made has no token yet."""
+    head = log.head(connection)
+    if head and head.kind is kind:
+        return head
+    if head and not convert:
+        raise ConflictError(
+            f"The graph here is {head.kind}, not {kind}. Use another --home for another graph, or import with "
+            "--replace --force to discard this one."
+        )
+    for table in (tables.edges, tables.nodes, tables.active_models, tables.graph):
+        connection.execute(table.delete())
+    connection.execute(tables.graph.insert(), {"kind": kind})
+    return Head(kind, head.revision if head else 0, "", head.total if head else 0)

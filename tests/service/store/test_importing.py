@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from linkcast.errors import InputError
+from linkcast.graph.edge_list import node_table
+from linkcast.graph.snapshot import Graph
+from linkcast_service.errors import ConflictError
+from linkcast_service.store import edits, importing
+from tests.graphs import edge_list, planted_edges
+from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
+
+
+@pytest.fixture(params=["few", "many"])
+def store(request, any_store, monkeypatch):
+    """Small and large imports take different paths, and must come to the same."""
+    if request.param == "many":
+        monkeypatch.setattr(importing, "MOST_LOGGED", -1)
+    return any_store
+
+
+def described(edges, **columns):
+    return replace(edges, nodes=node_table(edges.nodes["id"], edges.nodes["is_target"].to_numpy(), **columns))
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"])
+def test_what_goes_in_comes_out(store, kind):
+    longest = "".join(map(chr, np.random.default_rng(0).integers(0x20000, 0x2A000, 1024)))
+    odd = [("007", "7", 0.1), ('a,"b"\n', "\\.", -1e308), (longest, "NA", None), ("loop", "loop", 0.0)]
+    edges = edge_list(kind, [*planted_edges(kind), *odd], nodes=["alone"])
+    times = np.arange(len(edges)).astype("datetime64[us]") + np.timedelta64(2**55 + 1, "us")
+    times[0] = np.datetime64("NaT")
+    store.init(edges.kind)
+    assert store.import_edges(replace(edges, times=times)) == (1, len(edges), 0, 0, len(edges.nodes), 0)
+    stored = store.export()
+    assert edges_of(stored) == edges_of(edges)
+    assert nodes_of(stored) == nodes_of(edges)
+    assert dict(zip(edges_of(stored), stored.times.tolist(), strict=True)) == dict(
+        zip(edges_of(edges), times.tolist(), strict=True)
+    )
+    assert_snapshot_is_stored_graph(store)
+
+
+def test_an_import_changes_only_what_its_file_states(store):
+    first = edge_list("undirected", [("a", "b", 1), ("b", "c", 2), ("c", "d", 3)])
+    first = replace(first, times=np.array(["2020-01-01"] * 3, "datetime64[us]"))
+    store.import_edges(described(first, label=["A", "B", None, None], categories=[["x"], ["y"], None, None]))
+
+    unweighted = edge_list("undirected", [("b", "a"), ("a", "e")])
+    details = {"label": [None, "Ay", None], "hidden": [True, None, None], "categories": [[], None, ["z"]]}
+    assert store.import_edges(described(unweighted, **details)) == (2, 1, 0, 0, 1, 0)
+    assert store.import_edges(edge_list("undirected", [("c", "b", None), ("d", "c", 3), ("a", "e", 5)]))[1:3] == (0, 2)
+
+    stored = store.export()
+    assert edges_of(stored) == {("a", "b"): 1, ("b", "c"): None, ("c", "d"): 3, ("a", "e"): 5}
+    assert (~np.isnat(stored.times)).sum() == 3
+    assert [nodes_of(stored)[id, False] for id in "abe"] == [
+        ("Ay", ("x",), False),
+        ("B", (), True),
+        (None, ("z",), False),
+    ]
+    assert set(edges_of(store.edges_since(2))) == {("b", "c"), ("a", "e")}
+    assert set(edges_of(store.edges_since(1, only_new=True))) == {("a", "e")}
+    assert_snapshot_is_stored_graph(store)
+
+
+def test_replace_leaves_the_files_edges_and_keeps_hidden_nodes_hidden(any_store):
+    ring = [(at, at + 1, 1.0) for at in range(20)]
+    any_store.import_edges(edge_list("directed", ring))
+    any_store.write(edits.set_nodes, [{"id": "0", "hidden": True}])
+    with pytest.raises(InputError, match=r"3 of the graph's 20 edges.*--force"):
+        any_store.import_edges(edge_list("directed", ring[3:]), replace=True)
+    assert any_store.head().revision == 2
+
+    assert any_store.import_edges(edge_list("directed", ring[2:]), replace=True) == (3, 0, 0, 2, 0, 1)
+    assert any_store.import_edges(edge_list("directed", [(5, 6), (9, "x")]), replace=True, force=True)[1:4] == (
+        1,
+        1,
+        17,
+    )
+    stored = any_store.export()
+    assert edges_of(stored) == {("5", "6"): None, ("9", "x"): None}
+    assert {id: hidden for (id, _), (*_, hidden) in nodes_of(stored).items()} == dict.fromkeys("569x", False) | {
+        "0": True
+    }
+    assert_snapshot_is_stored_graph(any_store)
+
+
+def test_the_kind_changes_only_by_force(any_store):
+    any_store.import_edges(edge_list("directed", [("a", "b")]))
+    with pytest.raises(ConflictError, match="directed, not bipartite"):
+        any_store.import_edges(edge_list("bipartite", [("a", "b")]), replace=True)
+    any_store.import_edges(edge_list("bipartite", [("a", "b")]), replace=True, force=True)
+    assert set(nodes_of(any_store.export())) == {("a", False), ("b", True)}
+    assert any_store.head()[:2] == ("bipartite", 2)
+
+
+@pytest.mark.parametrize(("id", "fault"), [("a\0b", "NUL"), ("x" * 1025, "1,024")])
+def test_an_id_that_cannot_be_stored_is_refused(any_store, id, fault):
+    with pytest.raises(InputError, match=fault):
+        any_store.import_edges(edge_list("directed", [("a", id)]))
+    assert any_store.kind() is None
+
+
+def test_an_interrupted_import_leaves_nothing(any_store, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Graph, "build", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            any_store.import_edges(edge_list("directed", [("a", "b")]))
+    assert any_store.kind() is None
+    any_store.import_edges(edge_list("undirected", [("c", "d")]))
+    assert edges_of(any_store.export()) == {("c", "d"): None}

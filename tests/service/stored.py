@@ -1,0 +1,29 @@
+"""Graphs as plain values, to compare."""
+
+import numpy as np
+
+
+def edges_of(edges):
+    """{(source, target): weight}, with the ends of an undirected edge sorted."""
+    ids = edges.nodes["id"].to_pylist()
+    weights = np.full(len(edges), np.nan) if edges.weights is None else edges.weights
+    order = sorted if edges.kind == "undirected" else list
+    return {
+        tuple(order([ids[source], ids[target]])): None if np.isnan(weight) else weight
+        for (source, target), weight in zip(edges.pairs.tolist(), weights.tolist(), strict=True)
+    }
+
+
+def nodes_of(edges):
+    """{(id, is_target): (label, categories, hidden)}"""
+    return {
+        (row["id"], row["is_target"]): (row["label"], tuple(row["categories"] or ()), bool(row["hidden"]))
+        for row in edges.nodes.to_pylist()
+    }
+
+
+def assert_snapshot_is_stored_graph(store, snapshot=None):
+    snapshot, stored = snapshot or store.snapshot(), store.export()
+    assert snapshot.revision == store.head().revision
+    assert edges_of(snapshot.graph.edge_list()) == edges_of(stored.without_loops())
+    assert nodes_of(snapshot.graph.edge_list()) == nodes_of(stored)
