@@ -1,10 +1,12 @@
 """Small graphs for tests."""
 
+import networkx as nx
 import numpy as np
+from hypothesis import strategies as st
 
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.snapshot import Graph
-from linkcast.terms import Kind
+from linkcast.terms import Kind, Side
 
 
 def edge_list(kind, edges, nodes=()):
@@ -42,3 +44,23 @@ def planted_edges(kind, groups=4, size=25, inside=0.35, outside=0.005, seed=0):
 def shuffled(rows, seed=1):
     """The same rows in another order, so that the nodes are numbered differently."""
     return [rows[at] for at in np.random.default_rng(seed).permutation(len(rows))]
+
+
+def random_rows(most_nodes=12):
+    """A Hypothesis strategy: unweighted rows over ids "0", "1", ..., with no self-loop."""
+    node = st.integers(0, most_nodes - 1).map(str)
+    return st.lists(st.tuples(node, node).filter(lambda pair: pair[0] != pair[1]), min_size=1, max_size=4 * most_nodes)
+
+
+def pairs_of(graph, rows):
+    """Rows of ids as pairs of the graph's indices."""
+    sources, targets = ([str(row[end]) for row in rows] for end in (0, 1))
+    return np.column_stack([graph.find(sources), graph.find(targets, Side.TARGET)])
+
+
+def networkx_of(graph, directed=False):
+    """The snapshot as a NetworkX graph over its indices."""
+    reference = nx.DiGraph() if directed else nx.Graph()
+    reference.add_nodes_from(range(graph.size))
+    reference.add_edges_from(graph.edge_list().pairs.tolist())
+    return reference

@@ -15,10 +15,21 @@ FIRST_TIER = 100  # each later tier is as large as all before it
 
 
 class Candidates:
-    """The candidates of one node, which is -1 if unknown. `among` limits them to the given nodes."""
+    """The candidates of one node, which is -1 if unknown.
 
-    def __init__(self, graph: Graph, node: int, side: Side, category: str | None, among: np.ndarray | None) -> None:
-        self.graph, self.node, self.category, self.among = graph, node, category, among
+    `among` limits them to the given nodes. Without `walk` there are no tiers, only the most linked nodes.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        node: int,
+        side: Side,
+        category: str | None = None,
+        among: np.ndarray | None = None,
+        walk: bool = True,
+    ) -> None:
+        self.graph, self.node, self.category, self.among, self.walk = graph, node, category, among, walk
         self.from_target = graph.kind is Kind.BIPARTITE and side is Side.TARGET
         self.has_edges = node >= 0 and graph.degrees(np.array(node)) > 0
 
@@ -59,7 +70,7 @@ class Candidates:
     @cached_property
     def _offered(self) -> tuple[np.ndarray, np.ndarray]:
         """The allowed nodes that walks from ours reach, with the mass on each."""
-        if not self.has_edges:
+        if not (self.has_edges and self.walk):
             return np.empty(0, np.int32), np.empty(0)
         if self.among is not None:
             nodes = self._allowed(self.among)

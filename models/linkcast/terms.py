@@ -22,6 +22,19 @@ class Task(StrEnum):
     WEIGHT = "weight"
 
 
+class Question(StrEnum):
+    """What an evaluation measures. Link models answer both LINK and RECOMMEND."""
+
+    LINK = "link"
+    WEIGHT = "weight"
+    RECOMMEND = "recommend"
+
+
+class Split(StrEnum):
+    RANDOM = "random"
+    TIME = "time"
+
+
 class Device(StrEnum):
     AUTO = "auto"
     CPU = "cpu"

@@ -1,10 +1,28 @@
-"""Link existence on held-out edges."""
+"""Link existence on held-out edges: the validation that training uses, and the test that `evaluate` reports."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.evaluation.metrics import auc, average_precision
-from linkcast.graph.snapshot import Graph
+from linkcast.evaluation.metrics import auc, average_precision, hits_and_reciprocal_rank
+from linkcast.evaluation.outcome import Outcome
+from linkcast.evaluation.splits import NonEdges, split_edges
+from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.links.heuristics import LOCAL_HEURISTICS, local_indices
+from linkcast.model import LinkModel
+from linkcast.terms import Kind
+
+VALIDATION_SHARE, VALIDATION_LINKS = 0.05, (4, 1500)
+MOST_TEST_LINKS, RANKED_LINKS, RIVALS = 10_000, 300, 100
+
+
+def hold_out(graph: Graph, rng: np.random.Generator) -> tuple[EdgeList, Graph, np.ndarray, np.ndarray]:
+    """The edges and the graph to train on, then validation links that they lack and as many unlinked pairs."""
+    non_edges = NonEdges(graph)
+    count = np.clip(VALIDATION_SHARE * graph.edge_count, *VALIDATION_LINKS)
+    edges, validation = split_edges(graph.edge_list(), 1 - count / graph.edge_count, rng)
+    return edges, Graph.build(edges), validation.pairs, non_edges.uniform(len(validation), rng)
 
 
 def validation_metrics(
@@ -20,3 +38,40 @@ def validation_metrics(
         "baseline_auc": auc(*scores),
         "baseline_average_precision": average_precision(*scores),
     }
+
+
+class LinkTest(NamedTuple):
+    """The pairs on which every model of one split is tested. No negative is a link of the whole graph."""
+
+    graph: Graph  # of the training edges
+    links: np.ndarray
+    uniform: np.ndarray
+    matched: np.ndarray  # their ends are drawn from the links' ends, so they have the same degrees
+    rivals: np.ndarray  # [some of the first links, RIVALS, 2]: pairs that keep the link's source
+
+    @classmethod
+    def draw(cls, whole: Graph, graph: Graph, test: EdgeList, rng: np.random.Generator) -> Self:
+        non_edges, links = NonEdges(whole), rng.permutation(test.pairs)[:MOST_TEST_LINKS]
+        if whole.kind is Kind.UNDIRECTED:
+            links = rng.permuted(links, axis=1)
+        mixed = np.column_stack([rng.choice(links[:, end], 4 * len(links)) for end in (0, 1)])
+        # A node linked with nearly all the others has too few rivals; it is left out of the ranking metrics.
+        sources = links[:RANKED_LINKS, 0]
+        drawn = np.stack(
+            np.broadcast_arrays(sources[:, None], rng.choice(non_edges.targets, (len(sources), 8 * RIVALS))), 2
+        )
+        free = non_edges.unlinked(drawn.reshape(-1, 2)).reshape(drawn.shape[:2])
+        enough = free.sum(1) >= RIVALS
+        rivals = drawn[free & (free.cumsum(1) <= RIVALS) & enough[:, None]].reshape(-1, RIVALS, 2)
+        links[: len(sources)] = links[np.argsort(~enough, kind="stable")]
+        matched = mixed[non_edges.unlinked(mixed)][: len(links)]
+        return cls(graph, links, non_edges.uniform(len(links), rng), matched, rivals)
+
+    def outcome(self, model: LinkModel, k: int) -> Outcome:
+        links, uniform, matched, rivals = (model.score(self.graph, as_pairs(pairs)) for pairs in self[1:])
+        metrics = {"auc": auc(links, uniform), "average_precision": average_precision(links, uniform)}
+        metrics["matched_auc"] = auc(links, matched) if len(matched) else np.nan
+        ranks = hits_and_reciprocal_rank(links[: len(self.rivals)], rivals.reshape(-1, RIVALS), k)
+        metrics["hits"], metrics["mrr"] = ranks if len(rivals) else (np.nan, np.nan)
+        degrees = self.graph.degrees(self.links).min(1)
+        return Outcome(metrics, {"links": links, "uniform": uniform, "degrees": degrees})

@@ -63,3 +63,8 @@ def _workspace(graph_size: int, size: int) -> Workspace:
             np.zeros(graph_size, np.uint16), np.empty(size), np.zeros((size, size), bool), np.empty((3, size), np.int32)
         )
     return work
+
+
+def small_values(sample: np.ndarray) -> np.ndarray:
+    """A small positive value of each column: added before a logarithm, it sets zero a little below the rest."""
+    return np.array([np.quantile(column[column > 0], 0.1) if column.any() else 1.0 for column in sample.T])

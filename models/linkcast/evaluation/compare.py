@@ -1,0 +1,138 @@
+"""Comparing models: each is trained afresh on the same splits, and tested on the same held-out pairs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linkcast.catalog import lookup
+from linkcast.config import make_config
+from linkcast.errors import InputError
+from linkcast.evaluation.links import LinkTest
+from linkcast.evaluation.outcome import Outcome
+from linkcast.evaluation.recommendations import POPULAR, RecommendationTest
+from linkcast.evaluation.splits import split_edges
+from linkcast.evaluation.weights import evaluate_weights
+from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.snapshot import Graph
+from linkcast.model import Progress, no_progress
+from linkcast.terms import Device, Question, Split, Task
+from linkcast.training import train
+
+DEFAULTS = {
+    Question.LINK: ("mlink", "adamic-adar", "preferential-attachment", "pagerank"),
+    Question.WEIGHT: ("model-s",),
+    Question.RECOMMEND: ("mlink",),
+}
+BASELINES = {Question.LINK: (), Question.WEIGHT: ("mean",), Question.RECOMMEND: ("pagerank", POPULAR)}  # always shown
+_TITLES = {
+    "auc": "AUC",
+    "average_precision": "AP",
+    "matched_auc": "AUC, degrees matched",
+    "hits": "Hits@{k}",
+    "mrr": "MRR",
+    "mse": "MSE",
+    "mae": "MAE",
+    "spearman": "Rank correlation",
+    "coverage": "Coverage",
+    "recall": "Recall@{k}",
+    "ndcg": "NDCG@{k}",
+}
+
+
+class Contender(NamedTuple):
+    """A model with settings, under the label that its row carries."""
+
+    label: str
+    name: str
+    settings: Mapping[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Plan:
+    question: Question = Question.LINK
+    splits: int = 3
+    split: Split = Split.RANDOM  # by time there is one split, and repeats differ only in their seeds
+    train_share: float = 0.8
+    k: int = 10
+    seed: int = 0
+    device: Device = Device.AUTO
+
+
+@dataclass(frozen=True)
+class Comparison:
+    plan: Plan
+    graph: dict[str, Any]  # kind, nodes, edges
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)  # by label, one a split
+
+    def titles(self) -> dict[str, str]:
+        """Each metric's heading, in column order."""
+        return {name: _TITLES[name].format(k=self.plan.k) for name in next(iter(self.outcomes.values()))[0].metrics}
+
+    def summary(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By label and metric: `mean`, `spread` (the standard deviation) and `splits`; None where undefined."""
+        return {
+            label: {name: _summarize([outcome.metrics[name] for outcome in outcomes]) for name in self.titles()}
+            for label, outcomes in self.outcomes.items()
+        }
+
+
+def _summarize(values: list[float]) -> dict[str, Any]:
+    known = [value for value in values if not np.isnan(value)]
+    return {
+        "mean": float(np.mean(known)) if known else None,
+        "spread": float(np.std(known, ddof=1)) if len(known) > 1 else None,
+        "splits": [None if np.isnan(value) else value for value in values],
+    }
+
+
+def format_figure(figure: Mapping[str, Any]) -> str:
+    """One cell of `Comparison.summary`, as text."""
+    if figure["mean"] is None:
+        return "-"
+    style = ".4f" if abs(figure["mean"]) < 100 else ",.0f"
+    return f"{figure['mean']:{style}}" + ("" if figure["spread"] is None else f" ± {figure['spread']:{style}}")
+
+
+def compare(
+    edges: EdgeList,
+    models: Sequence[str | Contender] = (),
+    plan: Plan = Plan(),  # noqa: B008 (it is frozen)
+    progress: Progress = no_progress,
+) -> Comparison:
+    named = [*(models or DEFAULTS[plan.question]), *BASELINES[plan.question]]
+    contenders = {c.label: c for c in (Contender(m, m) if isinstance(m, str) else m for m in named)}
+    for contender in contenders.values():  # so that a mistake is found before any training
+        if (contender.name, plan.question) != (POPULAR, Question.RECOMMEND):
+            lookup(contender.name, Task.WEIGHT if plan.question is Question.WEIGHT else Task.LINK)
+            make_config(contender.name, contender.settings)
+    if not 0 < plan.train_share < 1 or plan.splits < 1 or plan.k < 1:
+        raise InputError("The training share must lie between 0 and 1, and the splits and k must be at least 1.")
+
+    whole = Graph.build(edges)
+    comparison = Comparison(plan, {"kind": whole.kind, "nodes": whole.node_count, "edges": whole.edge_count})
+    for index in range(plan.splits):
+        rng = np.random.default_rng([plan.seed, index])
+        known, hidden = split_edges(edges, plan.train_share, rng, by_time=plan.split is Split.TIME)
+        if not len(hidden):
+            raise InputError(f"The graph's {whole.edge_count} edges leave none to hold out. Import more edges.")
+        graph = Graph.build(known)
+        judge = _judge(plan, whole, known, graph, hidden, rng)
+        for label, name, settings in contenders.values():
+            progress("Evaluating", sum(map(len, comparison.outcomes.values())), plan.splits * len(contenders))
+            model = None
+            if name != POPULAR:
+                model = train(graph, name, settings, seed=plan.seed + index, device=plan.device, progress=progress)
+            comparison.outcomes.setdefault(label, []).append(judge(model))
+    progress("Evaluating", plan.splits * len(contenders), plan.splits * len(contenders))
+    return comparison
+
+
+def _judge(
+    plan: Plan, whole: Graph, known: EdgeList, graph: Graph, hidden: EdgeList, rng: np.random.Generator
+) -> Callable[[Any], Outcome]:
+    if plan.question is Question.WEIGHT:
+        return lambda model: evaluate_weights(model, known, graph, hidden)
+    test = (LinkTest if plan.question is Question.LINK else RecommendationTest).draw(whole, graph, hidden, rng)
+    return lambda model: test.outcome(model, plan.k)

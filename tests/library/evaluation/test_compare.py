@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from linkcast.errors import InputError, NotFoundError
+from linkcast.evaluation.compare import Contender, Plan, compare
+from linkcast.evaluation.links import LinkTest, hold_out
+from linkcast.evaluation.splits import NonEdges, split_edges
+from linkcast.graph.snapshot import Graph
+from linkcast.terms import Question
+from tests import graphs
+
+
+def unordered(pairs):
+    return set(map(frozenset, pairs.tolist()))
+
+
+@given(rows=graphs.random_rows(), share=st.floats(0.1, 0.9), by_time=st.booleans())
+def test_no_pair_is_in_both_parts_in_either_order(kind, rows, share, by_time):
+    rng, edges = np.random.default_rng(0), graphs.edge_list(kind, rows)
+    edges = replace(edges, times=rng.integers(9, size=len(edges)).astype("datetime64[us]"))
+    known, hidden = split_edges(edges, share, rng, by_time)
+    assert not unordered(known.pairs) & unordered(hidden.pairs)
+    assert len(known) + len(hidden) == len(edges)
+    assert 0 <= len(known) - np.ceil(share * len(edges)) <= (kind == "directed")
+    if by_time and len(hidden):
+        first_times = [min(known.times[np.isin(known.pairs, pair).all(1)]) for pair in known.pairs]
+        assert max(first_times) <= hidden.times.min()
+
+
+def test_a_split_by_time_needs_times():
+    with pytest.raises(InputError, match="time on every edge"):
+        split_edges(graphs.edge_list("directed", ["ab", "bc"]), 0.5, np.random.default_rng(0), by_time=True)
+
+
+def test_validation_links_are_not_in_the_graph_that_is_trained_on(kind):
+    whole = graphs.graph(kind, graphs.planted_edges(kind))
+    edges, graph, links, negatives = hold_out(whole, np.random.default_rng(0))
+    assert len(links) == len(negatives) > 0
+    assert not unordered(edges.pairs) & unordered(links)
+    assert not graph.edges_between(links)[0].any()
+
+
+def test_negatives_are_unlinked_and_matched_ones_hide_the_degrees(kind):
+    rows = [*nx.barabasi_albert_graph(1000, 3, seed=0).edges]
+    edges, rng = graphs.edge_list(kind, rows), np.random.default_rng(0)
+    whole, (known, hidden) = Graph.build(edges), split_edges(edges, 0.8, rng)
+    test = LinkTest.draw(whole, Graph.build(known), hidden, rng)
+    negatives = np.concatenate([test.uniform, test.matched, test.rivals.reshape(-1, 2)])
+    assert not whole.edges_between(negatives)[0].any()
+    assert np.isin(negatives[:, 1], NonEdges(whole).targets).all()
+    assert (test.rivals[:, :, 0] == test.links[: len(test.rivals), :1]).all()
+    figures = compare(edges, ["preferential-attachment"], Plan(splits=2)).summary()["preferential-attachment"]
+    assert figures["auc"]["mean"] > 0.6
+    assert figures["matched_auc"]["mean"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_nothing_is_learned_from_a_random_graph():
+    edges = graphs.edge_list("undirected", nx.gnp_random_graph(400, 0.04, seed=0).edges)
+    summary = compare(edges, [Contender("mlink", "mlink", {"steps": 60}), "pagerank"], Plan(splits=2)).summary()
+    assert [figures["auc"]["mean"] for figures in summary.values()] == pytest.approx([0.5, 0.5], abs=0.04)
+
+
+def test_recommendations_are_judged_beside_their_baselines(kind):
+    edges = graphs.edge_list(kind, graphs.planted_edges(kind))
+    summary = compare(edges, ["resource-allocation"], Plan(Question.RECOMMEND, splits=1)).summary()
+    assert list(summary) == ["resource-allocation", "pagerank", "popular"]
+    assert summary["pagerank"]["recall"]["mean"] > 2 * summary["popular"]["recall"]["mean"] > 0
+
+
+def test_a_model_of_another_task_is_refused_before_any_training():
+    with pytest.raises(NotFoundError, match="no link model named 'mean'"):
+        compare(graphs.edge_list("directed", ["ab"]), ["mlink", "mean"])
