@@ -48,6 +48,7 @@ _PAPER = {
     "rate": 2e-3,
     "hard_negatives": 0.0,
 }
+_WEIGHT_PAPER = {"neighborhoods": False, "dimensions": 0, "width": 0, "members": 1, "passes": 60, "steps": 2000}
 
 CATALOG: dict[str, Entry] = {
     "mlink": Entry(Task.LINK, _MLINK),
@@ -61,10 +62,10 @@ CATALOG: dict[str, Entry] = {
     },
     **{name: Entry(Task.LINK, "links.heuristics:Heuristic", needs_training=False) for name in HEURISTICS},
     "model-s": Entry(Task.WEIGHT, "weights.model_s:ModelS"),
-    "model-s-paper": Entry(Task.WEIGHT, "weights.model_s:ModelS"),
-    "model-r": Entry(Task.WEIGHT, "weights.model_r:ModelR"),
+    "model-s-paper": Entry(Task.WEIGHT, "weights.model_s:ModelS", _WEIGHT_PAPER),
+    "model-r": Entry(Task.WEIGHT, "weights.model_r:ModelR", _WEIGHT_PAPER),
     "sbm": Entry(Task.WEIGHT, "weights.block_model:BlockModel"),
-    "pwsbm": Entry(Task.WEIGHT, "weights.block_model:BlockModel"),
+    "pwsbm": Entry(Task.WEIGHT, "weights.block_model:BlockModel", {"by_weight": True}),
     "mean": Entry(Task.WEIGHT, "weights.mean:Mean"),
 }
 

@@ -1,13 +1,14 @@
 """Model R (Hou and Holder, 2017): node vectors trained end to end with a network that predicts weights from them."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
 from linkcast.networks import seeded, torch_device
+from linkcast.terms import Kind
+from linkcast.weights.config import WeightConfig
 from linkcast.weights.network import WeightNetwork, adam, optimize
 
 NAME = "model-r"
@@ -15,17 +16,14 @@ RATE, VECTOR_RATE, VECTOR_DECAY = 0.01, 0.2, 0.02
 BATCH_RANGE, MOST_VALIDATED = (64, 4096), 20_000
 
 
-class Shape(NamedTuple):
-    nodes: int
-    copies: int
-    dimensions: int
-    width: int
-    depth: int
-    symmetric: bool
-
-
 def train_model_r(
-    pairs: np.ndarray, targets: np.ndarray, hidden_from: np.ndarray, shape: Shape, passes: int, steps: int, run: Run
+    graph: Graph,
+    pairs: np.ndarray,
+    targets: np.ndarray,
+    hidden_from: np.ndarray,
+    copies: int,
+    config: WeightConfig,
+    run: Run,
 ) -> tuple[WeightNetwork, np.ndarray]:
     """The network and float32[copies, nodes, dimensions], from shuffled edges and their scaled weights.
 
@@ -37,21 +35,21 @@ def train_model_r(
     ends, truth, hidden, validation = (
         torch.tensor(array, device=device) for array in (pairs, targets.astype(np.float32), hidden_from, held_out)
     )
-    batch = int(np.clip(passes * len(pairs) * shape.copies / steps, *BATCH_RANGE))
+    batch = int(np.clip(config.passes * len(pairs) * copies / config.steps, *BATCH_RANGE))
     with seeded(run.seed):
-        network = WeightNetwork(shape.dimensions + 1, shape.width, shape.depth, 1, shape.symmetric)
+        network = WeightNetwork(config.dimensions + 1, config.width, config.depth, 1, graph.kind is Kind.UNDIRECTED)
         network.gain[:, -1] = 0  # whether a vector is stored, as here it always is
-        start = 0.01 * torch.randn(shape.nodes, shape.dimensions)
-        table = nn.Embedding.from_pretrained(start.repeat(shape.copies, 1), freeze=False, sparse=True)
+        start = 0.01 * torch.randn(graph.size, config.dimensions)
+        table = nn.Embedding.from_pretrained(start.repeat(copies, 1), freeze=False, sparse=True)
         both = nn.ModuleList([network, table]).to(device)
 
-        def vectors(edges: Tensor, copies: Tensor) -> Tensor:
-            return nn.functional.pad(table(ends[edges] + shape.nodes * copies[:, None]), (0, 1))
+        def vectors(edges: Tensor, copy: Tensor) -> Tensor:
+            return nn.functional.pad(table(ends[edges] + graph.size * copy[:, None]), (0, 1))
 
         def batch_loss() -> Tensor:
-            edges, copies = (torch.randint(high, (batch,), device=device) for high in (len(pairs), shape.copies))
-            visible = hidden[edges] != copies
-            inputs = vectors(edges[visible], copies[visible])
+            edges, copy = (torch.randint(high, (batch,), device=device) for high in (len(pairs), copies))
+            visible = hidden[edges] != copy
+            inputs = vectors(edges[visible], copy[visible])
             return network.loss(inputs, truth[edges[visible]]) + VECTOR_DECAY * inputs.square().sum(-1).mean()
 
         def validation_error() -> Tensor:
@@ -64,5 +62,5 @@ def train_model_r(
             torch.optim.Adagrad(table.parameters(), VECTOR_RATE, initial_accumulator_value=1 / batch**2),
         ]
         with torch.sparse.check_sparse_tensor_invariants(False):  # torch warns unless this is stated
-            optimize(both, optimizers, batch_loss, validation_error, steps, "Training Model R embeddings", run)
-    return network.cpu(), table.weight.detach().cpu().numpy().reshape(shape.copies, shape.nodes, -1)
+            optimize(both, optimizers, batch_loss, validation_error, config.steps, "Training Model R embeddings", run)
+    return network.cpu(), table.weight.detach().cpu().numpy().reshape(copies, graph.size, -1)

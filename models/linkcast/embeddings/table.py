@@ -61,6 +61,11 @@ class Embeddings:
         pair_vectors(graph.adjacency, self.lookup, pairs, vectors)
         return vectors
 
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(
+            self.ids.take(rows), self.is_target[rows], {name: self.part(name)[rows] for name in self.parts}
+        )
+
     def updated(self, other: Self) -> Self:
         """These rows, replaced by or followed by those of a table with the same parts."""
         kept = np.ones(len(self) + 1, bool)  # the spare place takes the -1 of each new node

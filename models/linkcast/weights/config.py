@@ -2,25 +2,15 @@
 
 from dataclasses import dataclass, replace
 from math import log2
-from typing import Self
+from typing import ClassVar, Self
 
-from linkcast.errors import InputError
-
-_RANGES = {
-    "dimensions": (0, 1024),
-    "depth": (1, 32),
-    "width": (0, 4096),
-    "members": (1, 16),
-    "folds": (2, 20),
-    "passes": (1, 1000),
-    "steps": (1, 10_000_000),
-}
+from linkcast.embeddings.config import EmbeddingConfig
 
 
 @dataclass(frozen=True)
-class WeightConfig:
-    embedding: str = "model-r"  # a technique's name, or a file of vectors
-    dimensions: int = 4  # of an embedding; 0 is the paper's log2 of the number of weighted edges
+class WeightConfig(EmbeddingConfig):
+    embedding: str = "model-r"
+    dimensions: int = 4  # 0 is the paper's: log2 of the number of weighted edges
     neighborhoods: bool = True  # whether the network also reads the weights around the pair
     depth: int = 2  # hidden layers
     width: int = 64  # units a layer; 0 as for dimensions
@@ -29,10 +19,15 @@ class WeightConfig:
     passes: int = 20  # over the examples; with `steps`, this sets the size of a batch
     steps: int = 800
 
-    def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"The setting {name} must be from {least} to {most:,}, not {getattr(self, name)}.")
+    ranges: ClassVar[dict[str, tuple[float, float]]] = EmbeddingConfig.ranges | {
+        "dimensions": (0, 1024),
+        "depth": (1, 32),
+        "width": (0, 4096),
+        "members": (1, 16),
+        "folds": (2, 20),
+        "passes": (1, 1000),
+        "steps": (1, 10_000_000),
+    }
 
     def sized(self, edges: int) -> Self:
         units = round(log2(edges))

@@ -11,7 +11,7 @@ import numpy as np
 
 from linkcast.weights.edges import validation_count
 
-MOST_EXAMPLES = 120_000
+MOST_EXAMPLES, MOST_REPLAYED = 120_000, 4096
 
 
 class Examples(NamedTuple):
@@ -21,7 +21,9 @@ class Examples(NamedTuple):
         np.ndarray
     )  # int64[n]: the member of the network that validates on the example and never trains on it, or -1
 
-    def take(self, rows: np.ndarray) -> Self:
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """At most this many, in a random order."""
+        rows = rng.permutation(len(self.weights))[:count]
         return type(self)(*(column[rows] for column in self))
 
     def joined(self, other: Self) -> Self:
@@ -39,17 +41,23 @@ class Memory(NamedTuple):
     edges_seen: int
     ridge: float  # of the factors
 
+    def after(self, new: Examples, edges: int, rng: np.random.Generator) -> Self:
+        """With a sample that takes in `new`, which stands for this many more edges."""
+        size = min(MOST_REPLAYED, len(self.replay.weights) + len(new.weights))
+        fresh = min(len(new.weights), rng.binomial(size, edges / (self.edges_seen + edges)))
+        old = self.replay.sample(size - fresh, rng)
+        replay = old.joined(new.sample(size - len(old.weights), rng))
+        return self._replace(replay=replay, edges_seen=self.edges_seen + edges)
+
     def arrays(self) -> dict[str, np.ndarray]:
-        replay = self.replay._replace(inputs=self.replay.inputs.astype(np.float16))
         numbers = {"edges_seen": np.array([self.edges_seen]), "ridge": np.array([self.ridge])}
-        return {f"memory.{name}": array for name, array in (replay._asdict() | numbers).items()}
+        return {f"memory.{name}": array for name, array in (self.replay._asdict() | numbers).items()}
 
     @classmethod
     def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         if "memory.inputs" not in arrays:
             return None
-        inputs, weights, holders = (arrays[f"memory.{name}"] for name in Examples._fields)
-        replay = Examples(inputs.astype(np.float32), weights, holders)
+        replay = Examples(*(arrays[f"memory.{name}"] for name in Examples._fields))
         return cls(replay, arrays["memory.edges_seen"].item(), arrays["memory.ridge"].item())
 
 

@@ -1,88 +1,82 @@
-"""Embedding a graph once for each hidden fold, and once with nothing hidden for serving."""
+"""Embedding a graph once for each hidden fold of its weighted edges, and once with nothing hidden, for serving."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from linkcast.embeddings import factors, model_r
 from linkcast.embeddings.table import Embeddings
-from linkcast.graph.edge_list import EdgeList
+from linkcast.embeddings.techniques import embed, key_order
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
-from linkcast.terms import Kind
 from linkcast.weights.config import WeightConfig
+from linkcast.weights.edges import weighted_rows
 from linkcast.weights.examples import Examples, assign_folds, assign_holders
 from linkcast.weights.inputs import fitted_weights, pair_inputs
 from linkcast.weights.scale import Scale
 
 RIDGES = (16.0, 8.0, 4.0, 2.0)
 NEWCOMERS = 0.04  # the share of nodes that lose their vectors in a fold, to stand for those that arrive after training
+# Beside the neighborhoods, longer training of Model R's vectors does not lower the error.
+BRIEF_MODEL_R: dict[str, Any] = {"width": 16, "depth": 1, "passes": 4, "steps": 200}
 
 
 class Folds:
-    def __init__(
-        self, graph: Graph, edges: EdgeList, rows: np.ndarray, scale: Scale, config: WeightConfig, run: Run
-    ) -> None:
-        """`rows` are the shuffled rows of `edges` that have a weight."""
-        assert edges.weights is not None
-        self.graph, self.edges, self.rows, self.scale, self.config, self.run = graph, edges, rows, scale, config, run
-        self.pairs, self.weights = edges.pairs[rows], edges.weights[rows]
-        self.folds = assign_folds(len(rows), config.folds)
-        self.count = int(self.folds.max()) + 1
-        self.by_key = np.argsort(graph.keys(), kind="stable").astype(np.int32)  # an order free of the numbering
-        self.ridge = 0.0
-        if config.embedding == model_r.NAME:
-            self._fixed, self._copies = None, self._train_copies()
-        else:
-            from linkcast.embeddings.techniques import embed_or_read
-
-            self._fixed = embed_or_read(graph, config.embedding, config.dimensions, run)
+    def __init__(self, graph: Graph, config: WeightConfig, run: Run) -> None:
+        self._graph, self._run, self._edges = graph, run, graph.edge_list()
+        self._rows, self.weights = weighted_rows(self._edges, run.seed)
+        self.config, self.scale = config.sized(len(self._rows)), Scale.fit(self.weights)
+        self._pairs, self._folds = self._edges.pairs[self._rows], assign_folds(len(self._rows), config.folds)
+        self._count, self._order = int(self._folds.max()) + 1, key_order(graph)
+        self.ridge = 0.0  # chosen on the first fold
+        # Model R has a copy of its vectors for each fold. No other technique reads weights, so one table serves all.
+        self._vectors = self._train_copies() if config.embedding == model_r.NAME else embed(graph, self.config, run)
 
     def examples(self) -> Examples:
-        rng, inputs = np.random.default_rng(self.run.seed), []
-        for fold in range(self.count):
-            hidden, visible = self.folds == fold, np.ones(len(self.edges), bool)
-            visible[self.rows[hidden]] = False
-            graph = Graph.build(self.edges.take(visible))
-            if self.config.neighborhoods and not self.ridge:
-                self._choose_ridge(graph, hidden)
-            table = self._embed(graph, fold, rng.random(graph.size) >= NEWCOMERS)
-            inputs.append(pair_inputs(graph, table, self.scale, self.pairs[hidden]))
-            self.run.progress("Reading folds", fold + 1, self.count)
-        weights = self.weights[self.folds >= 0]
+        rng, inputs = np.random.default_rng(self._run.seed), []
+        for fold in range(self._count):
+            hidden, visible = self._folds == fold, np.ones(len(self._edges), bool)
+            visible[self._rows[hidden]] = False
+            graph = Graph.build(self._edges.take(visible))
+            if self.config.neighborhoods and fold == 0:
+                self.ridge = self._best_ridge(graph, hidden)
+            table = self._table(graph, fold, self.ridge, rng.random(graph.size) >= NEWCOMERS)
+            inputs.append(pair_inputs(graph, table, self.scale, self._pairs[hidden]))
+            self._run.progress("Reading folds", fold + 1, self._count)
+        weights = self.weights[self._folds >= 0]
         return Examples(np.concatenate(inputs), weights, assign_holders(len(weights), self.config.members, rng))
 
     def final_table(self) -> Embeddings:
-        return self._embed(self.graph, self.count)
+        return self._table(self._graph, self._count, self.ridge)
 
     def _train_copies(self) -> np.ndarray:
-        config, ranks = self.config, np.argsort(self.by_key)
-        size = (config.dimensions, 16, 1) if config.neighborhoods else (config.dimensions, config.width, config.depth)
-        shape = model_r.Shape(len(ranks), self.count + 1, *size, self.graph.kind is Kind.UNDIRECTED)
-        targets = self.scale.forward(self.weights)
-        effort = (4, 200) if config.neighborhoods else (config.passes, config.steps)
-        return model_r.train_model_r(ranks[self.pairs], targets, self.folds, shape, *effort, self.run)[1]
+        config = replace(self.config, **BRIEF_MODEL_R) if self.config.neighborhoods else self.config
+        ranked, targets = np.argsort(self._order)[self._pairs], self.scale.forward(self.weights)
+        return model_r.train_model_r(self._graph, ranked, targets, self._folds, self._count + 1, config, self._run)[1]
 
-    def _choose_ridge(self, graph: Graph, hidden: np.ndarray) -> None:
-        """The strength at which the factors best predict the first fold."""
-        truth, errors = self.scale.forward(self.weights[hidden]), []
-        for self.ridge in RIDGES:
-            errors.append(np.mean((fitted_weights(graph, self._embed(graph, 0), self.pairs[hidden]) - truth) ** 2))
-        self.ridge = RIDGES[int(np.argmin(errors))]
+    def _best_ridge(self, graph: Graph, hidden: np.ndarray) -> float:
+        """The strength at which the factors alone best predict the first fold. The error has one dip."""
+        pairs, truth, errors = self._pairs[hidden], self.scale.forward(self.weights[hidden]), []
+        for ridge in RIDGES:
+            errors.append(np.mean((fitted_weights(graph, self._table(graph, 0, ridge), pairs) - truth) ** 2))
+            if errors[-1] > min(errors):
+                break
+        return RIDGES[int(np.argmin(errors))]
 
-    def _embed(self, graph: Graph, fold: int, kept: np.ndarray | bool = True) -> Embeddings:
-        if self._fixed is None:
-            weighted = np.bincount(self.pairs[self.folds != fold].ravel(), minlength=graph.size) > 0
-            ranks = np.flatnonzero(weighted[self.by_key] & kept)
-            parts = {model_r.NAME: self._copies[fold][ranks]}
+    def _table(self, graph: Graph, fold: int, ridge: float, kept: np.ndarray | bool = True) -> Embeddings:
+        """The vectors that have not seen this fold, for the nodes that have one and, by rank, are kept."""
+        if isinstance(self._vectors, Embeddings):
+            rows = self._vectors.rows(graph.keys(self._order))
+            ranks = np.flatnonzero((rows >= 0) & kept)
+            parts = {name: self._vectors.part(name)[rows[ranks]] for name in self._vectors.parts}
         else:
-            found = self._fixed.rows(graph.keys(self.by_key))
-            ranks = np.flatnonzero((found >= 0) & kept)
-            parts = {name: self._fixed.part(name)[found[ranks]] for name in self._fixed.parts}
+            weighted = np.bincount(self._pairs[self._folds != fold].ravel(), minlength=graph.size) > 0
+            ranks = np.flatnonzero(weighted[self._order] & kept)
+            parts = {model_r.NAME: self._vectors[fold][ranks]}
         if self.config.neighborhoods:
-            parts[factors.PART] = factors.initial_factors(len(ranks), self.run.seed)
-        table = Embeddings.of_nodes(graph, self.by_key[ranks], parts)
+            parts[factors.PART] = factors.initial_factors(len(ranks), self._run.seed)
+        table = Embeddings.of_nodes(graph, self._order[ranks], parts)
         if self.config.neighborhoods:
-            factors.fit_factors(graph, table, self.by_key[ranks], self.scale, self.ridge)
+            factors.fit_factors(graph, table, self._order[ranks], self.scale, ridge)
         return table

@@ -15,17 +15,14 @@ from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 from linkcast.weights.calibration import Calibration, levels_of
 from linkcast.weights.config import WeightConfig
-from linkcast.weights.edges import weighted_rows
-from linkcast.weights.examples import Memory
+from linkcast.weights.examples import MOST_REPLAYED, Memory
 from linkcast.weights.fitting import fit_network
 from linkcast.weights.folds import Folds
 from linkcast.weights.inputs import pair_inputs
 from linkcast.weights.network import WeightNetwork
-from linkcast.weights.scale import Scale
 
 RATE = 0.005
 CHUNK = 256  # pairs; their activations then stay in the cache
-REPLAY = 4096  # examples kept for incremental training
 
 
 class ModelS(WeightModel):
@@ -50,18 +47,14 @@ class ModelS(WeightModel):
     @classmethod
     def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
         torch_device(run.device)  # a missing GPU is reported before any work is done
-        edges = graph.edge_list()
-        rows, weights = weighted_rows(edges, run.seed)
-        config, scale = config.sized(len(rows)), Scale.fit(weights)
-        folds = Folds(graph, edges, rows, scale, config, run)
-        examples = folds.examples()
+        folds = Folds(graph, config, run)
+        config, scale, weights, examples = folds.config, folds.scale, folds.weights, folds.examples()
         with seeded(run.seed):
             network = _network(graph.kind, config, examples.inputs.shape[2])
         network.standardize(torch.from_numpy(examples.inputs))
         outputs, held = fit_network(network, examples, scale, config.passes, config.steps, RATE, run)
         calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, examples.weights[held])
-        kept = examples.take(np.random.default_rng(run.seed).permutation(len(examples.weights))[:REPLAY])
-        memory = Memory(kept, len(rows), folds.ridge)
+        memory = Memory(examples.sample(MOST_REPLAYED, np.random.default_rng(run.seed)), len(weights), folds.ridge)
         model = cls(name, graph.kind, config, folds.final_table(), network, calibration, memory)
         model.metrics = validation_metrics(calibration.apply(outputs), examples.weights[held], weights)
         return model

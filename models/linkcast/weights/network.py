@@ -34,7 +34,7 @@ class WeightNetwork(nn.Module):
     def standardize(self, inputs: Tensor) -> None:
         """Fit the first step to float32[n, 2, inputs]. An input that never varied is ignored from then on."""
         spread, center = torch.std_mean(inputs, (0, 1) if self.symmetric else 0)
-        self.center[:], self.gain[:] = center, torch.where(spread > 1e-5, 1 / spread, 0)
+        self.center[:], self.gain[:] = center, torch.where(spread > 1e-5 * center.abs() + 1e-20, 1 / spread, 0)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[members, n, 3] from [members, n, 2, inputs], or from [n, 2, inputs] that all members read."""
@@ -76,7 +76,8 @@ def optimize(
     per_epoch = -(-steps // EPOCHS)
     steps = per_epoch * EPOCHS
     rates = [(group, group["lr"]) for optimizer in optimizers for group in optimizer.param_groups]
-    best, best_state = float("inf"), copy.deepcopy(model.state_dict())
+    with torch.no_grad():
+        best, best_state = float(validation_error()), copy.deepcopy(model.state_dict())
     for step in range(steps):
         for group, peak in rates:
             group["lr"] = peak * min((step + 1) / per_epoch, 1 - step / steps)

@@ -1,0 +1,105 @@
+"""Continuing a trained Model S on the edges written since, at a cost in proportion to them."""
+
+import copy
+
+import numpy as np
+import pyarrow as pa
+
+from linkcast.embeddings import factors
+from linkcast.embeddings.table import Embeddings
+from linkcast.errors import TrainingError
+from linkcast.evaluation.weights import validation_metrics
+from linkcast.graph import overlay
+from linkcast.graph.changes import DeleteEdge
+from linkcast.graph.snapshot import Graph, as_pairs
+from linkcast.kernels.adjacency import START, TARGET_SIDE
+from linkcast.kernels.factors import MOST_FITTED
+from linkcast.model import Run, WeightModel
+from linkcast.terms import Kind
+from linkcast.weights.calibration import Calibration, levels_of
+from linkcast.weights.examples import Examples, Memory, assign_holders
+from linkcast.weights.fitting import fit_network
+from linkcast.weights.inputs import pair_inputs
+from linkcast.weights.model_s import ModelS
+from linkcast.weights.scale import Scale
+
+FOLDS, MOST_EXAMPLES = 5, 20_000
+PASSES, STEPS, RATE = 4, 150, 0.002
+
+
+def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, run: Run) -> WeightModel:
+    """A new model that has also learned these edges of `graph`; `model` stays as it was.
+
+    Their ends' factors are refitted, new nodes get embeddings, and the network trains on the new edges mixed with a
+    sample of its old examples. Pairs that have no weight in `graph` are passed over.
+    """
+    if not isinstance(model, ModelS) or model.memory is None:
+        raise TrainingError(f"{model.name} cannot be continued; only model-s and model-s-paper can. Train it afresh.")
+    rng, memory, scale = np.random.default_rng(run.seed), model.memory, model.calibration.scale
+    pairs, weights = _weighted(graph, as_pairs(new_pairs), rng)
+    if not len(pairs):
+        raise TrainingError(f"No edge with a weight has been written since {model.name} was trained.")
+    if not scale.admits(weights):
+        raise TrainingError(
+            f"{model.name} models positive weights on a logarithmic scale, and a new edge has the weight "
+            f"{weights.min():g}. Train it afresh, without --incremental."
+        )
+    scale, touched = scale.widened(weights), np.unique(pairs)
+    touched = touched[np.argsort(graph.keys(touched))]
+    ids = dict(zip(touched.tolist(), (node.id for node in graph.nodes.get(touched)), strict=True))
+    nearby = _nearby(graph, model.embeddings, touched)
+
+    folds, inputs = np.array_split(pairs[:MOST_EXAMPLES], min(FOLDS, len(pairs))), []
+    for done, fold in enumerate(folds):
+        hidden = overlay.apply(graph, [DeleteEdge(ids[source], ids[target]) for source, target in fold.tolist()])
+        inputs.append(pair_inputs(hidden, _refit(hidden, nearby, touched, ids, scale, memory, run), scale, fold))
+        run.progress("Reading new edges", done + 1, len(folds))
+    count = sum(map(len, folds))
+    new = Examples(np.concatenate(inputs), weights[:count], assign_holders(count, model.config.members, rng))
+    examples = memory.replay.joined(new).sample(len(memory.replay.weights) + count, rng)
+
+    network = copy.deepcopy(model.network).float().requires_grad_(True)
+    outputs, held = fit_network(network, examples, scale, PASSES, STEPS, RATE, run)
+    levels = levels_of(np.concatenate([model.calibration.levels, examples.weights]), scale)
+    calibration = Calibration.fit(scale, levels, outputs, examples.weights[held])
+    table = model.embeddings.updated(_refit(graph, nearby, touched, ids, scale, memory, run))
+    after = ModelS(
+        model.name, model.kind, model.config, table, network, calibration, memory.after(new, len(pairs), rng)
+    )
+    after.metrics = validation_metrics(calibration.apply(outputs), examples.weights[held], examples.weights)
+    return after
+
+
+def _weighted(graph: Graph, pairs: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct pairs that have a weight, shuffled in a way that does not depend on their order or numbering."""
+    pairs = pairs[pairs.min(1) >= 0]
+    if graph.kind is Kind.UNDIRECTED:
+        pairs = np.take_along_axis(pairs, graph.keys(pairs).argsort(1), 1)
+    pairs = rng.permutation(pairs[np.unique(graph.keys(pairs), axis=0, return_index=True)[1]])
+    weights = graph.edges_between(pairs)[1]
+    return pairs[~np.isnan(weights)], weights[~np.isnan(weights)]
+
+
+def _nearby(graph: Graph, table: Embeddings, nodes: np.ndarray) -> Embeddings:
+    """The rows that work on these nodes can read, so that no fold has to copy the whole table."""
+    starts, counts = graph.adjacency.spans[graph.slots(nodes), START], np.minimum(graph.degrees(nodes), MOST_FITTED)
+    entries = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+    rows = np.unique(table.rows(graph.keys(np.concatenate([nodes, graph.adjacency.neighbors[entries]]))))
+    return table.take(rows[rows >= 0])
+
+
+def _refit(
+    graph: Graph, table: Embeddings, touched: np.ndarray, ids: dict[int, str], scale: Scale, memory: Memory, run: Run
+) -> Embeddings:
+    """A copy of the table, in which new nodes start from their neighbors' mean and the touched nodes' factors fit."""
+    touched = touched[graph.degrees(touched) > 0]
+    new = touched[table.rows(graph.keys(touched)) < 0]
+    means = table.of_pairs(graph, np.column_stack([new, new]))[:, 0]
+    parts = {name: means[:, columns] for name, columns in table.parts.items()}
+    if factors.PART in parts:
+        parts[factors.PART] = factors.initial_factors(len(new), run.seed)
+    new_ids = pa.array([ids[node] for node in new.tolist()], pa.large_string())
+    table = table.updated(Embeddings(new_ids, graph.flags(new) & TARGET_SIDE != 0, parts))
+    if factors.PART in parts:
+        factors.fit_factors(graph, table, touched, scale, memory.ridge)
+    return table

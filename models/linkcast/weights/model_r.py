@@ -1,0 +1,44 @@
+"""Model R as a baseline: the vectors and the network that was trained with them."""
+
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from linkcast.embeddings.model_r import NAME, train_model_r
+from linkcast.embeddings.table import Embeddings
+from linkcast.embeddings.techniques import key_order
+from linkcast.errors import InputError
+from linkcast.evaluation.weights import validation_metrics
+from linkcast.graph.snapshot import Graph
+from linkcast.model import Run
+from linkcast.weights.calibration import Calibration, levels_of
+from linkcast.weights.edges import validation_count, weighted_rows
+from linkcast.weights.model_s import ModelS
+from linkcast.weights.scale import Scale
+
+
+class ModelR(ModelS):
+    """It predicts as Model S does. Only its training differs: one stage, end to end."""
+
+    @classmethod
+    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
+        if (config.embedding, config.neighborhoods, config.members) != (NAME, False, 1):
+            raise InputError(
+                "model-r is one network over vectors of its own. For the settings embedding, neighborhoods and "
+                "members, train model-s-paper."
+            )
+        edges, order = graph.edge_list(), key_order(graph)
+        rows, weights = weighted_rows(edges, run.seed)
+        config, scale = config.sized(len(rows)), Scale.fit(weights)
+        pairs, held = edges.pairs[rows], validation_count(len(rows))
+        ranked, hidden_from = np.argsort(order)[pairs], np.where(np.arange(len(rows)) < held, 0, -1)
+        network, (vectors,) = train_model_r(graph, ranked, scale.forward(weights), hidden_from, 1, config, run)
+        trained = np.unique(ranked[held:])
+        table = Embeddings.of_nodes(graph, order[trained], {NAME: vectors[trained]})
+        with torch.no_grad():
+            outputs = network.answer(torch.from_numpy(table.of_pairs(graph, pairs[:held])))[0].double().numpy()
+        calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, weights[:held])
+        model = cls(name, graph.kind, config, table, network, calibration)
+        model.metrics = validation_metrics(calibration.apply(outputs), weights[:held], weights[held:])
+        return model
