@@ -14,7 +14,7 @@ of them, and `columns` settles its header and which column is which. `ids`, `num
 and `edges` and `nodes` assemble an `EdgeList`.
 """
 
-from linkcast.graph.files.edges import Summary
+from linkcast.graph.files.edges import Summary, counted
 from linkcast.graph.files.ids import read_ids
 from linkcast.graph.files.names import NODE, PAIR
 from linkcast.graph.files.numbers import read_numbers
@@ -32,6 +32,7 @@ __all__ = [
     "Table",
     "TableWriter",
     "TimeFormat",
+    "counted",
     "read_edges",
     "read_ids",
     "read_numbers",

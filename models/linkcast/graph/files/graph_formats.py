@@ -68,7 +68,7 @@ def _gml(source: Source, options: ReadOptions) -> Any:
 
 
 def _pajek(source: Source, options: ReadOptions) -> Any:
-    """NetworkX takes a file to have one section of links and every vertex listed, so it is given one section at a time."""
+    """NetworkX expects one section of links and every vertex listed, so it is given one section at a time."""
     import networkx as nx
 
     text = re.sub(r"(?m)^\s*%.*", "", "\n".join(source.text(options.encoding)[0].splitlines()))

@@ -101,7 +101,7 @@ def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
 
 
 def _days(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
-    """Whether the day or the month comes first is chosen once for a column. There are few days, so Python reads them."""
+    """The order of day and month is chosen once for a column. There are few distinct days, so Python reads them."""
     encoded = text.combine_chunks().dictionary_encode()
     spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     readings = {

@@ -56,7 +56,7 @@ def _load(source: Source, data_only: bool) -> dict[str, Cells]:
 
 
 def _refuse_uncalculated(source: Source, name: str, cells: Cells, origin: str) -> None:
-    """A formula that a program wrote has no value until a spreadsheet calculates it, and would pass for an empty cell."""
+    """A formula that a program wrote has no value until a spreadsheet calculates it, and looks like an empty cell."""
     valueless = [cell for row in cells for cell in row if cell.value is None and hasattr(cell, "coordinate")]
     formulas = _load(source, data_only=False)[name] if valueless else []
     for cell in valueless:

@@ -4,6 +4,7 @@ import gzip
 import os
 import secrets
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
@@ -26,7 +27,7 @@ _BATCH_ROWS = 1 << 20
 
 
 class TableWriter:
-    """A context that writes to `path`, or as CSV to standard output for `-`. An error leaves any earlier file as it was.
+    """A context that writes to `path`, or as CSV to standard output for `-`. An error leaves an earlier file whole.
 
     Text is shielded from spreadsheets unless `raw`, and `escaped` collects the values that needed it.
     """
@@ -34,6 +35,7 @@ class TableWriter:
     def __init__(self, path: Path | str, schema: pa.Schema, raw: bool = False) -> None:
         self.path, self.schema, self.rows = Path(path), schema, 0
         self.escaped: set[str] = set()
+        self.filled: Counter[str] = Counter()  # how many rows have a value, by column
         self._raw, self._streams = raw, str(path) == "-"
         name = ".csv" if self._streams else self.path.name.lower()
         self._suffix = next((suffix for suffix in (*_SEPARATORS, _PARQUET) if name.endswith(suffix)), "")
@@ -60,6 +62,7 @@ class TableWriter:
     def write(self, rows: pa.Table | pa.RecordBatch) -> None:
         table = pa.table(rows).cast(self.schema)
         self.rows += len(table)
+        self.filled.update({name: len(table) - table[name].null_count for name in table.column_names})
         if self._suffix == _PARQUET:
             self._file.write_table(table)
         else:

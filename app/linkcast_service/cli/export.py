@@ -1,0 +1,30 @@
+"""`linkcast export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from linkcast.errors import InputError
+from linkcast.graph.read_options import ReadOptions
+from linkcast.terminal import reading_options
+from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, open_store, report_written
+
+
+@reading_options("raw")
+def export(
+    reading: ReadOptions,
+    output: Output = STANDARD_OUTPUT,
+    nodes: Annotated[Path | None, Option(metavar="FILE", help="Also write every node, with its details.")] = None,
+    home: Home = None,
+) -> None:
+    """Write the edges as source,target[,weight][,time]."""
+    from linkcast.graph.files import write_edges, write_nodes
+
+    if nodes and nodes.resolve() == output.resolve():
+        raise InputError("--output and --nodes must name different files.")
+    with open_store(home) as store:
+        edges = store.export()
+    report_written(write_edges(edges, output, reading.raw), "edge")
+    if nodes:
+        report_written(write_nodes(edges, nodes, reading.raw), "node")

@@ -1,0 +1,44 @@
+"""`linkcast score`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from linkcast.catalog import lookup
+from linkcast.graph.read_options import ReadOptions
+from linkcast.terminal import reading_options, say
+from linkcast.terms import Side, Task
+from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, RayAddress, load_model, open_store, run_job
+
+
+@reading_options("source", "target", "header", "encoding", "sheet", "raw")
+def score(
+    pairs: Annotated[Path, Argument(help="A table of sources and targets, or - for standard input.")],
+    reading: ReadOptions,
+    output: Output = STANDARD_OUTPUT,
+    model: Annotated[str | None, Option(metavar="NAME", help="A link model, or a weight model for weights.")] = None,
+    ray: RayAddress = None,
+    home: Home = None,
+) -> None:
+    """Predict a link, or its weight, for each pair in a file.
+
+    Writes one row for each, in order: source,target, then score or weight,low,high, then error.
+    """
+    import pyarrow as pa
+
+    from linkcast.graph.files import PAIR, TableWriter, counted, read_ids, read_table
+    from linkcast.predictor import Predictor
+    from linkcast_service.batch import ScoreJob
+
+    job = ScoreJob(Task.LINK if model is None else lookup(model).task)
+    writer = TableWriter(output, job.schema, reading.raw)
+    with open_store(home) as store:
+        graph = store.snapshot().graph
+        table = read_table(pairs, PAIR, reading, lambda text: any(graph.find([text], side)[0] >= 0 for side in Side))
+        rows = pa.table([read_ids(table, at) for at in table.keys], PAIR)
+        predictor = Predictor(graph, load_model(store, model))
+    del table
+    run_job(job, predictor, rows, writer, ray)
+    if failed := writer.filled["error"]:
+        say(f"{counted(failed, 'pair')} could not be answered: see the column `error`.")

@@ -1,0 +1,145 @@
+"""What the commands and scripts share: options, progress, messages, and how an error is shown.
+
+Nothing heavy is imported here, so that `--help` is quick.
+"""
+
+import inspect
+import io
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from linkcast.config import parse_settings
+from linkcast.errors import LinkcastError
+from linkcast.graph.read_options import ReadOptions, Repeats, TimeFormat
+from linkcast.terms import Device, Kind
+
+if TYPE_CHECKING:
+    from linkcast.model import Progress
+
+EdgesFile = Annotated[Path, typer.Argument(metavar="FILE", help="The edges, or - for standard input.")]
+NodesFile = Annotated[Path | None, Option(metavar="FILE", help="A table of id[,label][,categories][,hidden][,side].")]
+KindOption = Annotated[Kind | None, Option(help="Needed unless the stored graph or the file's format tells it.")]
+Models = Annotated[
+    list[str] | None,
+    Option("--model", metavar="NAME", help="Repeatable. By default mlink, and model-s too if there are weights."),
+]
+DeviceOption = Annotated[Device, Option(help="Where to train.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="On the CPU, the same seed gives the same result.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="A model's setting. Repeatable.")]
+Embedding = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="model-r, node2vec, deepwalk, lle, role2vec, harp, or your vectors.")
+]
+
+_READING: dict[str, Any] = {
+    "source": Annotated[str | None, Option(metavar="COLUMN", help="The sources: a name, or a number from 1.")],
+    "target": Annotated[str | None, Option(metavar="COLUMN", help="The targets.")],
+    "weight": Annotated[str | None, Option(metavar="COLUMN", help="The weights, or none.")],
+    "time": Annotated[str | None, Option(metavar="COLUMN", help="The times, or none.")],
+    "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")],
+    "repeats": Annotated[Repeats | None, Option(help="How to merge the rows of one pair.")],
+    "decimal": Annotated[str | None, Option(metavar="point|comma", help="The decimal mark.")],
+    "time_format": Annotated[TimeFormat | None, Option(help="How to read times that could mean two things.")],
+    "encoding": Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")],
+    "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")],
+    "raw": Annotated[bool, Option("--raw", help="Neither add nor remove the apostrophe that shields a formula.")],
+}
+Command = Callable[..., None]
+
+
+def reading_options(*names: str) -> Callable[[Command], Command]:
+    """Give a command these options, by default all, and hand them to it as its parameter `reading: ReadOptions`."""
+    names = names or tuple(_READING)
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            reading = ReadOptions(**{name: arguments.pop(name) for name in names})
+            command(reading=reading, **arguments)
+
+        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        added = [
+            inspect.Parameter(name, kind, default=getattr(ReadOptions, name), annotation=_READING[name])
+            for name in names
+        ]
+        vars(wrapper)["__signature__"] = inspect.Signature(own + added)
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+        return wrapper
+
+    return decorate
+
+
+def model_settings(assignments: list[str] | None, embedding: str | None) -> dict[str, str]:
+    return parse_settings(assignments or []) | ({"embedding": embedding} if embedding else {})
+
+
+def describe_metrics(metrics: Mapping[str, float | str | None]) -> str:
+    return ", ".join(
+        f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}" for name, value in metrics.items()
+    )
+
+
+def say(message: object) -> None:
+    """A message goes to standard error, as plain text."""
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """Show a bar on a terminal. In a log, write a line now and then."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True)
+    bar = progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+    task, shown, logged = bar.add_task("", visible=False), "", -float("inf")
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal shown, logged
+        if stage != shown:
+            bar.reset(task, description=stage)
+        bar.update(task, completed=done, total=total, visible=done < total)
+        if bar.disable and bar.get_time() - logged > 10:
+            say(f"{stage}: {done:,} of {total:,}")
+            logged = bar.get_time()
+        shown = stage
+
+    with bar:
+        yield report
+
+
+def make_app(**options: Any) -> typer.Typer:
+    # Plain help and errors: they start sooner, and no text of the user's is read as markup.
+    return typer.Typer(
+        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **options
+    )
+
+
+def run(app: typer.Typer) -> None:
+    """Run a program. What the user can put right gets one message and exit status 1."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # an id need not fit the locale
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding removes partial files
+    try:
+        app()
+    except LinkcastError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
