@@ -1,10 +1,10 @@
 import os
 
 import pytest
+from tests.service.postgres import Postgres, find_binaries
 
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
-from tests.service.postgres import Postgres, find_binaries
 
 REQUIRE_POSTGRES = os.environ.get("LINKCAST_REQUIRE_POSTGRES") == "1"
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from linkcast import terminal
-from linkcast_service.cli import demo, export, import_, init, models, recommend, score, train
+from linkcast_service.cli import demo, export, import_, init, models, purge, recommend, score, serve, train
 
 app = terminal.make_app()
 app.command()(demo.demo)
@@ -15,6 +15,8 @@ app.command()(export.export)
 app.command()(train.train)
 app.command()(score.score)
 app.command()(recommend.recommend)
+app.command()(serve.serve)
+app.command()(purge.purge)
 app.add_typer(models.app, name="models")
 
 

@@ -26,7 +26,7 @@ def demo(
     from linkcast.graph.files import read_edges
     from linkcast.model import Run
     from linkcast_service import trainer
-    from linkcast_service.cli.serve import run_server
+    from linkcast_service.server import run_server
     from linkcast_service.settings import Settings
     from linkcast_service.store import Store
 

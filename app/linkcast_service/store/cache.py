@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from linkcast.graph import mapped
+from linkcast.graph import mapped, overlay
+from linkcast.graph.snapshot import Graph
 from linkcast_service.store.log import Snapshot
 
 logger = logging.getLogger(__name__)
@@ -40,8 +41,10 @@ class SnapshotCache:
                     return Snapshot(mapped.load(folder), int(name[1]), name[2])
         return None
 
-    def save(self, snapshot: Snapshot) -> Snapshot | None:
+    def save(self, snapshot: Snapshot) -> Snapshot:
         """Replace what is saved, and return the same snapshot on its files. Call it inside `filling`."""
+        if snapshot.graph.size > 2 * snapshot.graph.node_count + 1000:  # a fold keeps the rows of deleted nodes
+            snapshot = snapshot._replace(graph=Graph.build(snapshot.graph.edge_list()))
         partial = self.folder / "partial"
         whole = self.folder / f"layout{mapped.LAYOUT_VERSION}-{snapshot.revision}-{snapshot.token}"
         try:
@@ -56,7 +59,7 @@ class SnapshotCache:
         except OSError as error:
             logger.warning("The snapshot cache cannot be written, so the next start will be slower: %s", error)
             shutil.rmtree(partial, ignore_errors=True)
-            return None
+            return snapshot._replace(graph=overlay.fold(snapshot.graph))
 
     def clear(self, but: Path | None = None) -> None:
         """A process that has mapped the files keeps them until it lets go."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Argument = TypeVar("Argument")
 
 MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
+_NEAR = 500
 
 
 class Store:
@@ -110,20 +111,26 @@ class Store:
             kind = log.require_head(connection).kind
             return bulk.read(connection, where=column > revision).edge_list(kind)
 
-    def snapshot(self, most_replayed: int = MOST_REPLAYED) -> Snapshot:
+    def snapshot(self) -> Snapshot:
         """The current graph: the cached one with the log replayed on it or, failing that, the whole tables."""
         snapshot, replayed = self._from_cache()
-        if snapshot and replayed <= most_replayed:
-            return snapshot
+        if snapshot:
+            return self.share(snapshot) if replayed > MOST_REPLAYED else snapshot
         with self.cache.filling():
-            saved = self.cache.load()
-            if snapshot is None or (saved and saved.revision > snapshot.revision):
-                snapshot, replayed = self._from_cache()  # another process may have filled it meanwhile
-            if snapshot is None or replayed > most_replayed:
-                snapshot = snapshot or self._from_tables()
-                snapshot = self.cache.save(snapshot) or snapshot
+            snapshot, _ = self._from_cache()  # another process may have filled it meanwhile
+            snapshot = snapshot or self.cache.save(self._from_tables())
         pa.default_memory_pool().release_unused()
         return snapshot
+
+    def share(self, snapshot: Snapshot) -> Snapshot:
+        """The same graph, folded, on the cache's files. If another process has just saved one, that one is used."""
+        with self.cache.filling():
+            saved = self.cache.load()
+            if saved and saved.revision >= snapshot.revision - _NEAR:
+                latest, replayed = self.catch_up(saved)
+                if latest and replayed <= _NEAR:
+                    return latest
+            return self.cache.save(snapshot)
 
     def catch_up(self, snapshot: Snapshot) -> tuple[Snapshot | None, int]:
         """The current graph and the number of changes that led to it, or None if the log does not reach back."""

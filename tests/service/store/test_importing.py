@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tests.graphs import edge_list, planted_edges
+from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
 
 from linkcast.errors import InputError
 from linkcast.graph.edge_list import node_table
 from linkcast.graph.snapshot import Graph
 from linkcast_service.errors import ConflictError
 from linkcast_service.store import edits, importing
-from tests.graphs import edge_list, planted_edges
-from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
 
 
 @pytest.fixture(params=["few", "many"])

@@ -2,6 +2,8 @@ import shutil
 import time
 
 import pytest
+from tests.graphs import edge_list
+from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import DeleteNode
@@ -9,8 +11,6 @@ from linkcast.terms import Kind, Side
 from linkcast_service.errors import ConflictError
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store, edits, idempotency, tables
-from tests.graphs import edge_list
-from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
 
 
 def edge(source, target, **fields):
@@ -75,10 +75,10 @@ def test_the_log_is_bounded_and_a_follower_left_behind_loads_anew(store_settings
 
 def test_a_start_with_a_warm_cache_reads_only_the_log(any_store, monkeypatch):
     any_store.import_edges(edge_list("directed", [("a", "b")]))
-    any_store.write(edits.set_edges, [edge("b", "c")])
+    any_store.write(edits.set_edges, [edge("b", str(at)) for at in range(300)])
     monkeypatch.delattr(Store, "_from_tables")
     assert_snapshot_is_stored_graph(any_store)
-    assert_snapshot_is_stored_graph(any_store, any_store.snapshot(most_replayed=0))
+    assert_snapshot_is_stored_graph(any_store, any_store.share(any_store.snapshot()))
     assert any_store.cache.load().revision == 2
     assert len(list(any_store.cache.folder.iterdir())) == 1
 

@@ -1,0 +1,84 @@
+"""What happens to every request, whatever its route."""
+
+import logging
+import re
+import secrets
+import time
+from collections.abc import Iterable
+
+from fastapi import Request
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from linkcast_service.api.access import Access
+from linkcast_service.api.problems import problem
+from linkcast_service.api.route import GuardedRoute
+from linkcast_service.metrics import Metrics
+
+_REQUEST_ID = re.compile(r"[\w.:/+=-]{1,128}", re.ASCII)
+_METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"}
+_UNLOGGED = {"/health/live", "/health/ready", "/metrics"}
+
+logger = logging.getLogger(__name__)
+
+
+class Observe:
+    """Gives a request its id, its line in the log and its metrics. Both name the route's pattern, never an id."""
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app, self._metrics = app, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        start, status = time.perf_counter(), 500
+        given = Headers(scope=scope).get("x-request-id", "")
+        request_id = scope["request_id"] = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                added = (b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")
+                message["headers"] = [*message["headers"], *added]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        finally:
+            seconds, route = time.perf_counter() - start, getattr(scope.get("route"), "path", "other")
+            method = scope["method"] if scope["method"] in _METHODS else "other"
+            self._metrics.count_request(method, route, status, seconds)
+            if route not in _UNLOGGED:
+                fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2)}
+                logger.info("request", extra={"fields": {"request_id": request_id, **fields}})
+
+
+class Gate:
+    """Turns foreign requests away, and takes those with a body straight to their routes.
+
+    FastAPI's own layers and its search for the route cost nearly as much as scoring a pair.
+    """
+
+    def __init__(self, app: ASGIApp, access: Access, routes: Iterable[object]) -> None:
+        self._app, self._access = app, access
+        self._direct = {
+            (method, route.path): route
+            for route in routes
+            if isinstance(route, GuardedRoute) and route.body_model and not route.param_convertors
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        if header := self._access.foreign(request.headers):
+            remedy = "Set keys (LINKCAST_ADMIN_KEYS), or list a page's origin in LINKCAST_CORS_ORIGINS."
+            response = problem(403, f"With no keys set, a request with a foreign {header} header is refused. {remedy}")
+        elif route := self._direct.get((scope["method"], scope["path"])):
+            scope["route"] = route
+            response = await route.answer(request)
+        else:
+            return await self._app(scope, receive, send)
+        await response(scope, receive, send)

@@ -1,0 +1,157 @@
+"""What callers get. These classes describe replies in the OpenAPI document; the routes build plain values."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from linkcast.terms import Kind, Side, Task
+
+_ADMIN_ONLY = "Null unless the caller has an admin key."
+
+
+class Revision(BaseModel):
+    revision: int = Field(description="A counter that each write raises by one.", examples=[1])
+
+
+class ModelUsed(BaseModel):
+    name: str = Field(examples=["mlink"])
+    version: int | None = Field(description="Null for a heuristic.", examples=[1])
+
+
+class Answer(Revision):
+    model: ModelUsed
+
+
+class PairResult(BaseModel):
+    source: str = Field(examples=["SFO"])
+    target: str = Field(examples=["JFK"])
+    error: Literal["unknown_node", "same_node"] | None = Field(None, description="If present, the numbers are null.")
+
+
+class Score(PairResult):
+    score: float | None = Field(description="In 0..1 for a trained model; a heuristic's raw value.", examples=[0.98])
+    linked: bool | None = Field(description=f"Whether the edge exists. {_ADMIN_ONLY}")
+
+
+class Interval(BaseModel):
+    weight: float | None = Field(description="Supposing that the link exists, in the graph's units.", examples=[950])
+    low: float | None = Field(description="With `high`, bounds an 80% interval.", examples=[400])
+    high: float | None = Field(examples=[2100])
+
+
+class PredictedWeight(Interval, PairResult):
+    observed: float | None = Field(description=f"The stored weight, if there is one. {_ADMIN_ONLY}")
+
+
+class Scores(Answer):
+    results: list[Score] = Field(description="In the order of `pairs`.")
+
+
+class Weights(Answer):
+    results: list[PredictedWeight] = Field(description="In the order of `pairs`.")
+
+
+class Recommendation(Interval):
+    candidate: str = Field(examples=["MCO"])
+    label: str | None
+    score: float | None = Field(description="Null if the node asked about is unknown.", examples=[0.97])
+    shared_neighbors: int
+    strategy: Literal["model", "popular"] = Field(description="`popular` where the graph offers no more candidates.")
+
+
+class Recommendations(Answer):
+    weight_model: ModelUsed | None
+    items: list[Recommendation]
+
+
+class NodeName(BaseModel):
+    id: str = Field(examples=["SFO"])
+    side: Side
+    label: str | None = Field(examples=["San Francisco International"])
+
+
+class SubgraphNode(BaseModel):
+    label: int = Field(description="The structural label, from the distances to the pair's two ends.")
+    members: list[NodeName] = Field(description="The graph's nodes that were merged into this one.")
+
+
+class Subgraph(BaseModel):
+    scale: int
+    nodes: list[SubgraphNode] = Field(description="The first two are the source and the target.")
+    edges: list[list[int]] = Field(description="Pairs of positions in `nodes`, without direction.")
+
+
+class Explanation(Answer):
+    source: NodeName
+    target: NodeName
+    score: float | None
+    linked: bool
+    shared_neighbor_count: int
+    shared_neighbors: list[NodeName] = Field(description="At most 100, the least linked first.")
+    heuristics: dict[str, float]
+    subgraphs: list[Subgraph]
+    seen_by_model: bool = Field(description="False if the model reads no subgraphs; these are then mlink's.")
+
+
+class Node(NodeName):
+    categories: list[str]
+    hidden: bool
+    degree: int = Field(description="The number of nodes that it is linked with, in either direction.")
+
+
+class NodePage(Revision):
+    total: int = Field(description="In all pages.")
+    nodes: list[Node]
+
+
+class Neighbor(NodeName):
+    direction: Literal["out", "in", "both"] = Field(description="`both` in an undirected graph.")
+    weight: float | None
+
+
+class NodeWithNeighbors(Node, Revision):
+    total: int = Field(description="Neighbors in all pages. One that is linked in both directions comes twice.")
+    neighbors: list[Neighbor] = Field(description="Heaviest first.")
+
+
+class Embedding(Answer):
+    node: str
+    vectors: dict[str, list[float]]
+
+
+class GraphSummary(Revision):
+    kind: Kind
+    nodes: int
+    edges: int = Field(description="Without self-loops.")
+    weighted: bool
+
+
+class ModelVersion(BaseModel):
+    name: str = Field(examples=["mlink"])
+    task: Task
+    version: int = Field(examples=[1])
+    active: bool
+    pinned: bool = Field(description="No training replaces a pinned version.")
+    serving: bool = Field(description="Whether this process answers with it now.")
+    error: str | None = Field(description="Why this process could not load it.")
+    created: datetime
+    revision: int = Field(description="The revision of the graph that it was trained on, or added at.")
+    size: int = Field(description="Of its checkpoint, in bytes.")
+    metrics: dict[str, float | str | None] = Field(description="Validation figures, beside a baseline's.")
+    settings: dict[str, Any]
+
+
+class Defaults(BaseModel):
+    link: ModelUsed
+    weight: ModelUsed | None
+
+
+class Models(BaseModel):
+    models: list[ModelVersion] = Field(description="By name, then by version.")
+    defaults: Defaults = Field(description="What answers a request that names no model.")
+    heuristics: list[str] = Field(description="The link models that need no training.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]

@@ -1,0 +1,88 @@
+"""Changing the graph. Each write is all or nothing, and durable before it is acknowledged."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import orjson
+from fastapi import Query, Request, Response
+
+from linkcast.errors import InputError
+from linkcast.graph.changes import DeleteNode
+from linkcast.terms import Side
+from linkcast_service.api.access import Role
+from linkcast_service.api.replies import Revision
+from linkcast_service.api.requests import DeletionsRequest, EdgesRequest, IncrementsRequest, NodesRequest, QueryId
+from linkcast_service.api.route import guarded_router, needs, reply
+from linkcast_service.api.service import Service, service_of
+from linkcast_service.store import edits
+from linkcast_service.store.idempotency import Once
+
+router = guarded_router("writes")
+
+_LONGEST_KEY = 255
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "required": True,
+    "description": "Unique to this write, such as a UUID. For a day, a retry with it changes nothing.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": _LONGEST_KEY},
+    "example": "booking-20260105-0001",
+}
+
+
+@router.put("/edges", response_model=Revision, openapi_extra=needs(Role.WRITE))
+async def set_edges(body: EdgesRequest, request: Request) -> Response:
+    """Create or update edges, and create the nodes that they name."""
+    service = _checked(request, body.edges)
+    return reply({"revision": await service.write(edits.set_edges, body.edges)})
+
+
+@router.post(
+    "/edges/increment", response_model=Revision, openapi_extra=needs(Role.WRITE, parameters=[_IDEMPOTENCY_KEY])
+)
+async def increment_edges(body: IncrementsRequest, request: Request) -> Response:
+    """Add to the weights of edges, which start from 0."""
+    service, key = _checked(request, body.edges), request.headers.get("idempotency-key", "")
+    if not 0 < len(key) <= _LONGEST_KEY:
+        raise InputError(
+            f"Send an Idempotency-Key header of up to {_LONGEST_KEY} characters, so that retries are safe."
+        )
+    edges = [{"weight": 1.0, **edge} for edge in body.edges]
+    once = Once(key, hashlib.sha256(orjson.dumps(edges, option=orjson.OPT_SORT_KEYS)).hexdigest())
+    return reply({"revision": await service.write(edits.increment_edges, edges, once)})
+
+
+@router.post("/edges/delete", response_model=Revision, openapi_extra=needs(Role.WRITE))
+async def delete_edges(body: DeletionsRequest, request: Request) -> Response:
+    """Delete edges, and keep their nodes. Deleting an absent edge succeeds."""
+    service = _checked(request, body.edges)
+    return reply({"revision": await service.write(edits.delete_edges, body.edges)})
+
+
+@router.put("/nodes", response_model=Revision, openapi_extra=needs(Role.WRITE))
+async def set_nodes(body: NodesRequest, request: Request) -> Response:
+    """Create nodes, or set their labels, categories and whether they are hidden."""
+    service = service_of(request)
+    service.check_count("nodes", body.nodes)
+    service.check_lengths(
+        text for node in body.nodes for text in (node["id"], node.get("label") or "", *(node.get("categories") or ()))
+    )
+    return reply({"revision": await service.write(edits.set_nodes, body.nodes)})
+
+
+@router.delete("/node", response_model=Revision, openapi_extra=needs(Role.WRITE))
+async def delete_node(
+    id: Annotated[QueryId, Query(examples=["NEW"])], request: Request, side: Side = Side.SOURCE
+) -> Response:
+    """Delete a node with its edges. Deleting an absent node succeeds."""
+    service = service_of(request)
+    service.check_lengths([id])
+    return reply({"revision": await service.write(edits.delete_node, DeleteNode(id, side))})
+
+
+def _checked(request: Request, edges: Sequence[Mapping[str, Any]]) -> Service:
+    service = service_of(request)
+    service.check_count("edges", edges)
+    service.check_lengths(edge[end] for edge in edges for end in ("source", "target"))
+    return service

@@ -1,0 +1,90 @@
+"""The models that requests use. A new version is loaded and warmed before it takes the old one's place."""
+
+import logging
+import threading
+from contextlib import suppress
+from typing import NamedTuple
+
+from linkcast.catalog import lookup
+from linkcast.errors import CheckpointError, LinkcastError, NotTrainedError
+from linkcast.predictor import Predictor
+from linkcast.terms import Task
+from linkcast_service.errors import UnavailableError
+from linkcast_service.runtime.live_graph import LiveGraph
+from linkcast_service.store import Loaded, Version
+from linkcast_service.store.registry import Registry, default_name, heuristic, not_trained
+
+logger = logging.getLogger(__name__)
+
+
+class Failure(NamedTuple):
+    version: int
+    message: str
+
+
+class LiveModels:
+    def __init__(self, registry: Registry, graph: LiveGraph) -> None:
+        self._registry, self._graph, self._changing = registry, graph, threading.Lock()
+        self.serving: dict[str, Loaded] = {}  # replaced whole, never changed, so that readers need no lock
+        self.failures: dict[str, Failure] = {}
+        self._tried: dict[str, str] = {}  # the token of the version last found active
+
+    def choose(self, task: Task, name: str | None) -> Loaded | None:
+        """The named model, or the task's default. Only the weight task can be left with none."""
+        serving = self.serving
+        if name is None and (name := default_name(task, serving)) is None:
+            return None
+        if (loaded := serving.get(name)) is None or lookup(name).task is not task:
+            if not lookup(name, task).needs_training:
+                return heuristic(name, self._graph.snapshot.graph.kind)
+            failure = self.failures.get(name)
+            raise NotTrainedError(failure.message) if failure else not_trained(name)
+        return loaded
+
+    def follow(self) -> None:
+        """Serve the versions that the registry has active."""
+        with self._changing:
+            active = self._registry.active()
+            self.serving = {name: loaded for name, loaded in self.serving.items() if name in active}
+            self._tried = {name: token for name, token in self._tried.items() if name in active}
+            for name, version in active.items():
+                if self._tried.get(name) != version.token:
+                    self._try(version)
+
+    def activate(self, name: str, number: int) -> Version:
+        """Unlike the registry alone, this refuses a version that cannot be served."""
+        with self._changing:
+            loaded = self._load(name, number)
+            version = self._registry.activate(name, number)
+            self._serve(version, loaded)
+            return version
+
+    def _try(self, version: Version) -> None:
+        name = version.name
+        try:
+            self._serve(version, self._load(name, version.version))
+        except UnavailableError:
+            raise  # and try again at the next poll
+        except LinkcastError as error:
+            self._tried[name], self.failures[name] = version.token, Failure(version.version, str(error))
+            if name not in self.serving and version.previous is not None:  # as in a process that has just started
+                with suppress(LinkcastError):
+                    self.serving = self.serving | {name: self._load(name, version.previous)}
+            instead = f"Version {self.serving[name].version} serves instead." if name in self.serving else ""
+            logger.error("%s %s", error, instead, exc_info=error.__cause__)
+
+    def _serve(self, version: Version, loaded: Loaded) -> None:
+        self.serving = self.serving | {version.name: loaded}
+        self._tried[version.name] = version.token
+        self.failures.pop(version.name, None)
+        logger.info("Serving %s version %d.", version.name, version.version)
+
+    def _load(self, name: str, number: int) -> Loaded:
+        try:
+            loaded = self._registry.load(name, number)
+            Predictor(self._graph.snapshot.graph, loaded.model).warm_up()
+        except LinkcastError:
+            raise
+        except Exception as error:
+            raise CheckpointError(f"{name} version {number} cannot be loaded: {error!r}.") from error
+        return loaded

@@ -1,0 +1,89 @@
+"""Running the application under uvicorn, in this process or in several workers."""
+
+import gc
+import logging.config
+import os
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+
+from linkcast.errors import InputError
+from linkcast.threads import thread_count
+from linkcast_service.api.access import is_loopback
+from linkcast_service.api.app import create_app
+from linkcast_service.logs import log_config
+from linkcast_service.metrics import SHARED_FOLDER
+from linkcast_service.settings import Settings
+from linkcast_service.store import Store
+
+_WORKER_SETTINGS = "_LINKCAST_WORKER_SETTINGS"
+
+logger = logging.getLogger(__name__)
+
+
+def run_server(
+    settings: Settings,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    on_ready: Callable[[], None] | None = None,
+) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in flight. Only a lone worker calls `on_ready`."""
+    if not settings.has_keys and not is_loopback(host):
+        raise InputError(
+            f"With no keys, anyone who can reach {host or 'this machine'} could read and change the graph. Make a key "
+            'first:\n  export LINKCAST_ADMIN_KEYS=$(python -c "import secrets; print(secrets.token_urlsafe())")'
+        )
+    with Store(settings) as store:  # mistakes are reported here, plainly and once
+        store.head()
+    check_address(host, port)
+    options: dict[str, Any] = {
+        "host": host,
+        "port": port,
+        "log_config": log_config(settings.log_level),
+        "access_log": False,
+        "proxy_headers": False,
+        "server_header": False,
+        "ws": "none",
+        "timeout_keep_alive": 75,  # longer than a load balancer's usual minute, so that it closes first
+        "timeout_graceful_shutdown": settings.drain_timeout,
+    }
+    logging.config.dictConfig(options["log_config"])
+    logger.info("Starting on http://%s:%d.", f"[{host}]" if ":" in host else host, port)
+    if workers == 1:
+        uvicorn.run(_application(settings, on_ready), workers=1, **options)
+        return
+    with tempfile.TemporaryDirectory(prefix="linkcast-metrics-") as folder:
+        os.environ.setdefault("LINKCAST_THREADS", str(max(1, thread_count() // workers)))
+        os.environ.update({SHARED_FOLDER: folder, _WORKER_SETTINGS: settings.model_dump_json()})
+        # A worker that is importing torch on a busy machine is slow to answer its supervisor.
+        uvicorn.run(f"{__name__}:worker", factory=True, workers=workers, timeout_worker_healthcheck=60, **options)
+
+
+def worker() -> FastAPI:
+    return _application(Settings.model_validate_json(os.environ[_WORKER_SETTINGS]), None)
+
+
+def check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise InputError(f"Cannot listen on {host} port {port}: {reason}. Choose another --host or --port.") from None
+
+
+def _application(settings: Settings, on_ready: Callable[[], None] | None) -> FastAPI:
+    sys.setswitchinterval(0.0005)  # a request waits this long for the GIL each time background work holds it
+
+    def ready() -> None:
+        gc.freeze()  # or each full collection walks all of torch, and stalls requests for a tenth of a second
+        if on_ready:
+            on_ready()
+
+    return create_app(settings, ready)
