@@ -21,6 +21,7 @@ from linkcast.terms import Kind, Side
 PART = "file"
 WORD2VEC_SUFFIXES = (".txt", ".vec", ".emb", ".w2v")
 LARGEST = 1e18  # whose square a float32 still holds
+_INDEX_NAMES = ("", "__index_level_0__")
 _SIDE_PREFIX = "^(?P<side>source|target):"
 
 
@@ -29,7 +30,7 @@ def read_embeddings(path: Path | str, graph: Graph) -> Embeddings:
     if Path(str(path).lower().removesuffix(".gz")).suffix in WORD2VEC_SUFFIXES:
         table = _read_word2vec(path, graph.kind)
     else:
-        table = read_table(path, NODE, is_node=lambda text: any(graph.find([text], side)[0] >= 0 for side in Side))
+        table = _read_table(path, graph)
     (id_column,), names = table.keys, table.names or []
     side_columns = named(names, "side")
     vectors = _read_vectors(table, [at for at in table.others() if at not in side_columns + named(names, "label")])
@@ -67,6 +68,16 @@ def write_embeddings(embeddings: Embeddings, path: Path | str) -> None:
     table = pa.table(columns)
     with TableWriter(path, table.schema) as writer:
         writer.write(table)
+
+
+def _read_table(path: Path | str, graph: Graph) -> Table:
+    """A data frame saved with its ids as the index has no name above them, and often numbers above the rest."""
+    table = read_table(path, NODE, is_node=lambda text: any(graph.find([text], side)[0] >= 0 for side in Side))
+    if table.names is None and table.columns[0][0].as_py() == "":
+        table = read_table(path, NODE, ReadOptions(header=True))
+    if table.names and not named(table.names, "id"):
+        table.keys = next(((at,) for at, name in enumerate(table.names) if name in _INDEX_NAMES), table.keys)
+    return table
 
 
 def _read_vectors(table: Table, columns: list[int]) -> np.ndarray:

@@ -51,9 +51,15 @@ def skip_gram(
     by_node = np.zeros(graph.size, np.int64)
     by_node[nodes] = words
     rounds = int(np.clip(MOST_STEPS // (len(nodes) * config.walk_length), 1, config.walks))
-    # One worker, since several would race and a seed would not repeat.
+    # Several workers would race, and a seed would not repeat. Thinning out common words starves a small graph.
     model = Word2Vec(
-        vector_size=config.dimensions, window=config.window, sg=1, min_count=1, workers=1, seed=run.seed % 2**32
+        vector_size=config.dimensions,
+        window=config.window,
+        sg=1,
+        min_count=1,
+        sample=0,
+        workers=1,
+        seed=run.seed % 2**32,
     )
     # A long walk meets a node in proportion to its degree, which spares gensim a pass to count.
     model.build_vocab_from_freq(dict(enumerate(np.bincount(words, graph.degrees(nodes)).astype(int).tolist())))

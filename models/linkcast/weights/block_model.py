@@ -15,6 +15,7 @@ from linkcast.embeddings.techniques import linked_nodes
 from linkcast.errors import InputError
 from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph.snapshot import Graph, as_pairs
+from linkcast.kernels.adjacency import TARGET_SIDE
 from linkcast.model import Run, WeightModel
 from linkcast.terms import Kind
 from linkcast.weights.calibration import Calibration, levels_of
@@ -65,7 +66,9 @@ class BlockModel(WeightModel):
 
         links = matrix(np.delete(edges.pairs, rows[:held], 0), np.ones(len(edges) - held))
         powers = [matrix(edges.pairs[rows[held:]], scale.forward(weights[held:]) ** power) for power in range(3)]
-        shares = _fit_shares(links, powers, config, run)
+        is_target = (graph.flags(nodes) & TARGET_SIDE != 0)[:, None]
+        roles = (~is_target, is_target if graph.kind is Kind.BIPARTITE else ~is_target)
+        shares = _fit_shares(links, powers, roles, config, run)
         table, moments = Embeddings.of_nodes(graph, nodes, {PART: shares}), _moments(shares, powers)
         outputs = _outputs(graph, table, moments, edges.pairs[rows[:held]])
         calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, weights[:held])
@@ -99,13 +102,15 @@ def _moments(shares: np.ndarray, powers: "list[csr_array]") -> np.ndarray:
     return np.stack([total, squares + 1]) / (count + 1)
 
 
-def _fit_shares(links: "csr_array", powers: "list[csr_array]", config: BlockConfig, run: Run) -> np.ndarray:
+def _fit_shares(
+    links: "csr_array", powers: "list[csr_array]", roles: tuple[np.ndarray, np.ndarray], config: BlockConfig, run: Run
+) -> np.ndarray:
+    """`roles` are two bool[nodes, 1]: whether a node can be a source, and whether it can be a target."""
     from scipy.special import softmax
 
     shares = _first_shares(powers[1] if config.by_weight else links, links, config, run.seed)
     for done in range(ROUNDS):
-        sizes = shares.sum(0)
-        likelihood = np.log(sizes + 1)
+        likelihood = np.log(shares.sum(0) + 1)
         # Each term is a matrix of edges, and what a unit of it adds to the log-likelihood between two blocks.
         if config.by_weight:
             mean, square = _moments(shares, powers)
@@ -113,10 +118,12 @@ def _fit_shares(links: "csr_array", powers: "list[csr_array]", config: BlockConf
             factors = [-(mean**2 / variance + np.log(variance)) / 2, mean / variance, -0.5 / variance]
             terms = list(zip(powers, factors, strict=True))
         else:
-            chance = (shares.T @ (links @ shares) + 1e-3) / (np.outer(sizes, sizes) - shares.T @ shares + 1)
+            # For each node, how many others in each block could link to it, and it to them.
+            sources, targets = (((shares * own).sum(0) - shares * own) * other for own, other in (roles, roles[::-1]))
+            chance = (shares.T @ (links @ shares) + 1e-3) / (shares.T @ targets + 1)
             unlinked = np.log1p(-chance)
             terms = [(links, np.log(chance) - unlinked)]
-            likelihood = likelihood + (sizes - shares) @ (unlinked + unlinked.T)
+            likelihood = likelihood + targets @ unlinked.T + sources @ unlinked
         for edges, factor in terms:
             likelihood = likelihood + edges @ shares @ factor.T + edges.T @ shares @ factor
         shares = (shares + softmax(likelihood, 1)) / 2  # all nodes move at once, and undamped they would swing
@@ -133,6 +140,9 @@ def _first_shares(matrix: "csr_array", links: "csr_array", config: BlockConfig, 
     blocks, seed = min(config.blocks, matrix.shape[0]), seed % 2**32
     left, strengths, right = randomized_svd(matrix, blocks, random_state=seed)
     degrees = np.maximum(links.sum(0) + links.sum(1), 1)[:, None]
-    points = np.hstack([left * strengths, right.T * strengths]) / degrees ** (1 if config.by_weight else 0.5)
+    # Where no node is both a source and a target, the two sides' vectors go in the same columns and cluster together.
+    two_sided = not (links.sum(0) * links.sum(1)).any()
+    vectors = (left + right.T) * strengths if two_sided else np.hstack([left * strengths, right.T * strengths])
+    points = vectors / degrees ** (1 if config.by_weight else 0.5)
     centers, _ = kmeans_plusplus(points, blocks, random_state=seed)
     return np.eye(blocks)[pairwise_distances_argmin(points, centers)]

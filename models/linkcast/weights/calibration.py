@@ -71,7 +71,7 @@ class Calibration:
         weight = self.scale.inverse(center)
         low = np.interp(center - stretch * outputs[:, 1], *self._to_level)
         high = np.interp(center + stretch * outputs[:, 2], *self._to_level)
-        return np.column_stack([weight, np.minimum(low, weight), np.maximum(high, weight)])
+        return np.column_stack([weight, low.clip(self.scale.lowest, weight), high.clip(weight, self.scale.highest)])
 
     @cached_property
     def _to_level(self) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ from linkcast.weights.model_s import ModelS
 from linkcast.weights.scale import Scale
 
 FOLDS, MOST_EXAMPLES = 5, 20_000
-PASSES, STEPS, RATE = 4, 150, 0.002
+PASSES, STEPS, RATE = 4, 150, 0.001
 
 
 def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, run: Run) -> WeightModel:
