@@ -1,10 +1,13 @@
 """The batch jobs on a Ray cluster. Each actor builds the predictor once, then answers whole chunks."""
 
 import logging
+import os
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from typing import Any
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 
@@ -36,6 +39,9 @@ class _Actor:
 
 def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> Iterator[pa.Table]:
     """As `run_here`. The workers need linkcast installed, but no database: the graph and models are sent to them."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address == "local":  # a cluster for this job alone, which has no cause to listen beyond loopback
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     try:
         import ray
         import ray.data
@@ -44,9 +50,11 @@ def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> 
     if not len(rows):
         return
     try:
+        if (url := urlsplit(address if "://" in address else f"//{address}")).port:
+            socket.create_connection((url.hostname, url.port), timeout=10).close()  # Ray would retry for minutes
         with redirect_stdout(sys.stderr):
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
+            ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
         raise UnavailableError(f"There is no Ray cluster to use at {address}: {error}") from None
     try:
         yield from _answers(job, predictor, rows)

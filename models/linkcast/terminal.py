@@ -18,7 +18,7 @@ from typer import Option
 
 from linkcast.config import parse_settings
 from linkcast.errors import LinkcastError
-from linkcast.graph.read_options import ReadOptions, Repeats, TimeFormat
+from linkcast.graph.read_options import Ids, ReadOptions, Repeats, TimeFormat
 from linkcast.terms import Device, Kind
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ _READING: dict[str, Any] = {
     "weight": Annotated[str | None, Option(metavar="COLUMN", help="The weights, or none.")],
     "time": Annotated[str | None, Option(metavar="COLUMN", help="The times, or none.")],
     "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")],
+    "ids": Annotated[Ids | None, Option(help="Whether 17.0 is an id as it stands, or the id 17.")],
     "repeats": Annotated[Repeats | None, Option(help="How to merge the rows of one pair.")],
     "decimal": Annotated[str | None, Option(metavar="point|comma", help="The decimal mark.")],
     "time_format": Annotated[TimeFormat | None, Option(help="How to read times that could mean two things.")],

@@ -12,7 +12,7 @@ from linkcast.terms import RankBy, Side, Task, normalize_id
 from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, RayAddress, load_model, open_store, run_job
 
 
-@reading_options("header", "encoding", "sheet", "raw")
+@reading_options("header", "ids", "encoding", "sheet", "raw")
 def recommend(
     reading: ReadOptions,
     file: Annotated[Path | None, Option("--for", metavar="FILE", help="A table or list of node ids.")] = None,

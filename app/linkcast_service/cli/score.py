@@ -12,7 +12,7 @@ from linkcast.terms import Side, Task
 from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, RayAddress, load_model, open_store, run_job
 
 
-@reading_options("source", "target", "header", "encoding", "sheet", "raw")
+@reading_options("source", "target", "header", "ids", "encoding", "sheet", "raw")
 def score(
     pairs: Annotated[Path, Argument(help="A table of sources and targets, or - for standard input.")],
     reading: ReadOptions,

@@ -23,6 +23,13 @@ class TimeFormat(StrEnum):
     SPREADSHEET = "spreadsheet"
 
 
+class Ids(StrEnum):
+    """Whether `17.0` is an id as it stands, or the number 17."""
+
+    TEXT = "text"
+    NUMBERS = "numbers"
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """None leaves the matter to the file, which is refused if it does not settle it."""
@@ -32,6 +39,7 @@ class ReadOptions:
     weight: str | None = None  # or NO_COLUMN
     time: str | None = None  # or NO_COLUMN
     header: bool | None = None
+    ids: Ids | None = None
     repeats: Repeats | None = None
     decimal: str | None = None  # "point" or "comma", or the mark itself
     time_format: TimeFormat | None = None

@@ -125,7 +125,7 @@ def _starts_with_header(table: Table, shape: Shape, is_node: IsNode | None) -> b
         and table.columns[0][1:2].to_pylist() in (["0"], ["1"])
     ):
         return True  # the unnamed index of a data frame
-    numbers = [int(choice) - 1 for role in shape if str(choice := getattr(table.options, role, None)).isdecimal()]
+    numbers = [int(choice) - 1 for role in shape if (choice := str(getattr(table.options, role, ""))).isdecimal()]
     keys = [at for at in numbers if 0 <= at < len(first)] or table.filled()[: len(shape)]
     ids = [first[at] for at in keys]
     if len(keys) < len(shape) or not all(ids):

@@ -138,7 +138,8 @@ def _parse(body: bytes, quoted: bool, layout: Layout, origin: str) -> tuple[list
     if odd_rows and not is_blank((row := odd_rows[-1]).text):
         count = f"{row.actual_columns} field{'s' * (row.actual_columns != 1)}"
         problem = f"{quote(row.text)} has {count} where the lines above have {layout.width}"
-        _refuse(origin, lines[row.number - 1], f"{problem}, taking {SEPARATORS[layout.separator]} as the separator.")
+        hint = " If the first line is a title, start it with #." if layout.width == 1 and not layout.names else ""
+        _refuse(origin, lines[row.number - 1], f"{problem}, split at {SEPARATORS[layout.separator]}.{hint}")
 
     blank = np.ones(len(table), bool)
     for column in table.columns:

@@ -102,8 +102,10 @@ def _merge(table: Table, rows: EdgeList) -> EdgeList:
         by_time = [rows.times.view(np.int64)] if repeats == Repeats.LAST and rows.times is not None else []
         order = np.lexsort([*by_time, keys])
         keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    pairs = np.column_stack([keys[starts] >> 32, keys[starts] & 0xFFFFFFFF]).astype(np.int32)
+    is_start = np.ones(len(keys), bool)
+    is_start[1:] = keys[1:] != keys[:-1]
+    starts = np.flatnonzero(is_start)
+    pairs = keys[is_start].astype(">i8").view(">i4").reshape(-1, 2).astype(np.int32)  # the two halves of each key
 
     weights = times = None
     if repeats == Repeats.COUNT:

@@ -1,15 +1,20 @@
 """Node ids and other text: normalising it, and shielding it from spreadsheets."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkcast.graph.files.table import BLANKS, Table, matches
+from linkcast.graph.files.numbers import read_numbers
+from linkcast.graph.files.table import BLANKS, SAMPLE_ROWS, Table, matches
+from linkcast.graph.read_options import Ids
 from linkcast.terms import normalize_id
 
 # Text that already starts with apostrophes gets one more, so that reading undoes exactly what writing did.
 _FORMULA = r"(?s)'*[=+\-@\t\r].*"
 _PLAIN_NUMBER = r"'*[+-]\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
+_WHOLE_FLOAT = r"\s*(?:\d+\.0+|\d\.\d{6,}e\+\d\d)\s*"
 
 
 def _is_formula(text: pa.Array) -> np.ndarray:
@@ -45,6 +50,19 @@ def as_text(table: Table, at: int) -> pa.ChunkedArray:
         table.refuse(f"{table.title(at)} holds values of type {column.type}, where text or numbers are needed.")
 
 
+def _id_text(table: Table, at: int) -> pa.ChunkedArray:
+    """pandas and NumPy can write a whole column of ids as floats, which would make `17.0` and `17` two nodes."""
+    text = as_text(table, at)
+    if table.options.ids == Ids.NUMBERS:
+        return as_text(replace(table, columns=[pa.chunked_array([read_numbers(table, at)])] * len(table.columns)), at)
+    sample = text[:SAMPLE_ROWS]
+    if table.options.ids is None and len(sample.unique()) > 2 and matches(sample, _WHOLE_FLOAT).all():
+        table.refuse_any(
+            np.ones(1, bool), at, "looks like a whole number written as a float. Give --ids numbers or --ids text."
+        )
+    return text
+
+
 def normalized(text: pa.Array, escaped: bool) -> pa.Array:
     """As `normalize_id`, which only the values that are not ASCII have to pay for."""
     text = pc.utf8_trim(text, BLANKS)
@@ -57,12 +75,9 @@ def normalized(text: pa.Array, escaped: bool) -> pa.Array:
 
 def encode_ids(table: Table, *columns: int) -> tuple[pa.Array, np.ndarray]:
     """The distinct ids of these columns, and int32[columns, rows]: each value's place among them."""
-    parts = [part for at in columns for part in as_text(table, at).fill_null("").chunks]
-    encoded = pa.chunked_array(parts, pa.large_string()).dictionary_encode()
-    if not len(encoded):
-        return pa.array([], pa.large_string()), np.empty((len(columns), 0), np.int32)
-    spellings = encoded.chunks[-1].dictionary
-    codes = np.concatenate([part.indices.to_numpy() for part in encoded.chunks]).reshape(len(columns), -1)
+    parts = [part for at in columns for part in _id_text(table, at).fill_null("").chunks]
+    spellings, codes = _distinct(pa.chunked_array(parts, pa.large_string()))
+    codes = codes.reshape(len(columns), len(table))
     ids = normalized(spellings, table.escaped)
     if not ids.equals(spellings):
         merged = ids.dictionary_encode()
@@ -80,6 +95,20 @@ def encode_ids(table: Table, *columns: int) -> tuple[pa.Array, np.ndarray]:
             side = int(bad[codes[:, first]].argmax())
             table.refuse_any(bad[codes[side]], columns[side], problem)
     return ids, codes
+
+
+def _distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    if not len(text):
+        return text.combine_chunks(), np.empty(0, np.int32)
+    # Most large graphs number their nodes, and a direct table finds numbers several times faster than a hash table.
+    if pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(lengths := pc.binary_length(text)).as_py() < 10:
+        numbers, padded = text.cast(pa.int32()).to_numpy(), pc.and_(pc.starts_with(text, "0"), pc.greater(lengths, 1))
+        if numbers.max() < 4 * len(numbers) and not pc.any(padded).as_py():
+            used = np.zeros(numbers.max() + 1, bool)
+            used[numbers] = True
+            return pa.array(np.flatnonzero(used)).cast(text.type), (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    parts = text.dictionary_encode().chunks
+    return parts[-1].dictionary, np.concatenate([part.indices.to_numpy() for part in parts])
 
 
 def read_ids(table: Table, at: int) -> pa.Array:

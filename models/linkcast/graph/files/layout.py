@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from linkcast.graph.files.names import PAIR, Shape, is_known_header
+from linkcast.graph.files.names import PAIR, Shape, are_like_ids, is_known_header
 from linkcast.graph.files.table import SAMPLE_ROWS
 from linkcast.graph.read_options import ReadOptions
 
@@ -19,6 +19,7 @@ _MOST_TITLES = 50
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 _BLANK_LINE = re.compile(r'(?:[\s,;|]|"")*|```\w*\s*')  # or a Markdown fence, copied along with a table
 _COMMENT = re.compile(r"\s*[#%]+")
+_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d")
 _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?")
 
 
@@ -99,10 +100,13 @@ def _known_header(
             fields = split(line.text, separator)
             if len(fields) == 1 and len(separators) > 1 and (separator != "," or re.search(r"[\t;|]", line.text)):
                 continue  # a lone column is read as CSV
-            if not is_known_header(fields, shape, options):
+            if not is_known_header(fields, shape, options) or any(map(_DATE.match, fields)):
+                continue  # a title may read `From,2024-01-01,To,2024-03-31`
+            if separator == "\t" and _separator(rows[at:]) == BLANK_RUNS:
                 continue
             below = [split(row.text, separator) for row in rows[at + 1 :]]
-            if any(_is_row(split(row.text, separator), fields, below) for row in rows[:at]):
+            above = [split(row.text, separator) for row in rows[:at]]
+            if are_like_ids(fields, above + below) or any(_is_row(row, fields, below) for row in above):
                 return None
             # Prose, such as the title "Links from users to items", can hold known names too.
             prose = separator == BLANK_RUNS and below and len(_fitted(fields, below[0], line.text)) != len(below[0])

@@ -4,26 +4,27 @@ import re
 from collections.abc import Sequence
 
 from linkcast.graph.read_options import NO_COLUMN, ReadOptions
+from linkcast.terms import Side
 
 # What a table is about: the roles of its id columns.
 Shape = tuple[str, ...]
 PAIR: Shape = ("source", "target")
 NODE: Shape = ("id",)
 
-ITEM_NAMES = "item movie product article book song track game business"
+_ITEM_NAMES = "item movie product article book song track game business"
 _USER_NAMES = "user customer member"
 
 # Best first. The two ends are matched a row at a time, so that in `user,item,source` the source is the user.
 _END_NAMES = (
     ("source src from origin", "target dst dest destination to tgt trg"),
-    (_USER_NAMES, ITEM_NAMES),
+    (_USER_NAMES, _ITEM_NAMES),
     ("start sender follower citing head subject", "end receiver recipient followee followed cited tail object"),
     ("node1 nodea id1 user1 vertex1 protein1", "node2 nodeb id2 user2 vertex2 protein2"),
 )
 _NAMES = {
     "source": " ".join(sources for sources, _ in _END_NAMES),
     "target": " ".join(targets for _, targets in _END_NAMES),
-    "id": f"id node vertex {_USER_NAMES} {ITEM_NAMES} source name",
+    "id": f"id node vertex {_USER_NAMES} {_ITEM_NAMES} source name",
     "weight": "weight rating count value score strength amount quantity frequency",
     "time": "time timestamp datetime date ts unixtime createdat created updatedat",
     "label": "label name title displayname",
@@ -53,8 +54,9 @@ def named(names: Sequence[str], role: str) -> list[int]:
     return _best(names, _NAMES[role], ("",) if role in ("weight", "time") else _SUFFIXES)
 
 
-def names_items(name: str) -> bool:
-    return bool(_best([name], ITEM_NAMES))
+def named_side(name: str) -> Side | None:
+    """The side of a bipartite graph that a column such as `userId` or `movieId` is about."""
+    return Side.TARGET if _best([name], _ITEM_NAMES) else Side.SOURCE if _best([name], _USER_NAMES) else None
 
 
 def spelled(names: Sequence[str], name: str) -> list[int]:
@@ -82,4 +84,18 @@ def is_known_header(fields: Sequence[str], shape: Shape, options: ReadOptions) -
 
 
 def has_known_name(fields: Sequence[str], shape: Shape) -> bool:
-    return any(named(fields, role) for role in (*shape, "weight", "time"))
+    words = [field for field in fields if not _numbered(field)]
+    return any(named(words, role) for role in (*shape, "weight", "time"))
+
+
+def are_like_ids(fields: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """`user1,user2` is a usual header, but not above `user3,user4`."""
+    return any(
+        _numbered(field) and any(map(_numbered, row[at : at + 1]))
+        for at, field in enumerate(fields[:2])
+        for row in below
+    )
+
+
+def _numbered(field: str) -> bool:
+    return bool(re.fullmatch(r"(?:node|id|user|vertex|protein)(?:\d+|[a-z])", _plain(field)))

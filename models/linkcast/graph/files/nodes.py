@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from linkcast.graph.edge_list import NODE_SCHEMA, EdgeList, node_table
 from linkcast.graph.files.columns import find_column
 from linkcast.graph.files.ids import as_text, encode_ids, normalized
-from linkcast.graph.files.names import names_items
+from linkcast.graph.files.names import named_side
 from linkcast.graph.files.table import BLANKS, Table, matches
-from linkcast.terms import Kind
+from linkcast.terms import Kind, Side
 
 _CATEGORY_SEPARATORS = "|;,"  # likeliest first
 _CATEGORIES = NODE_SCHEMA.field("categories").type
@@ -68,8 +68,8 @@ def _sides(table: Table, as_source: np.ndarray, as_target: np.ndarray) -> np.nda
     """Which rows are targets: as a side column says, else as the id column's name does, else as the edges show."""
     if (at := find_column(table, "side")) is not None:
         return _flags(table, at, "target|item", "source|user", "is not a side. Write source or target.")
-    if table.names and names_items(table.names[table.keys[0]]):
-        return np.ones(len(table), bool)
+    if table.names and (side := named_side(table.names[table.keys[0]])):
+        return np.full(len(table), side is Side.TARGET)
     is_source, is_target = as_source >= 0, as_target >= 0
     if is_target.any() and not is_source.any():
         return np.ones(len(table), bool)

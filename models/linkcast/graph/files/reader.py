@@ -46,7 +46,9 @@ def read_edges(
         edges, summary = edges_from_table(_table(source, PAIR, options), kind)
     if nodes is not None:
         ids = edges.nodes["id"]
-        general = ReadOptions(encoding=options.encoding, raw=options.raw, longest_id=options.longest_id)
+        general = ReadOptions(
+            ids=options.ids, encoding=options.encoding, raw=options.raw, longest_id=options.longest_id
+        )
         table = read_table(nodes, NODE, general, lambda text: ids.index(normalize_id(text)).as_py() >= 0)
         edges = with_nodes(edges, table)
     return edges, replace(summary, nodes=len(edges.nodes))

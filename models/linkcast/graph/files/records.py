@@ -15,8 +15,8 @@ from linkcast.errors import InputError
 from linkcast.graph.files.table import SAMPLE_ROWS, Table, quote
 from linkcast.graph.read_options import ReadOptions
 
-_START = re.compile(r'\s*(?:```\w*\s*)?(?:\[\s*)?\{\s*"[^\n]*?"\s*:')
-_BETWEEN = re.compile(r"(?:[\s,\[\]]|```\w*)*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]]|```\w*|(?://|#)[^\r\n]*)*+")  # records may have comments between them
+_START = re.compile(_BETWEEN.pattern + r'\{\s*"[^"\n]*"\s*:')
 _TYPES = {frozenset([str]): pa.large_string(), frozenset([int]): pa.int64(), frozenset([float]): pa.float64()}
 _TYPES[frozenset([int, float])] = pa.float64()
 

@@ -29,7 +29,7 @@ _FORMATS = {
     "xlsx": rb"PK\x03\x04",
     "xls": rb"\xd0\xcf\x11\xe0",
     "Matrix Market": rb"%%MatrixMarket",
-    "GraphML": rb"(?s:<[?!g].*<graphml)",
+    "GraphML": rb"(?s:<[?!].*)?<graphml",
     "markup": rb"<(?:\?xml|(?i:!doctype|html))",
     "GML": rb"(?:(?:#|Creator|Version).*\s+)*graph\s*\[",
     "Pajek": rb"(?:%.*\s+)*\*(?i:network|vertices)\b",

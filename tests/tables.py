@@ -1,0 +1,19 @@
+"""Edge lists as plain rows, for comparing."""
+
+from linkcast.graph.files.writer import edge_table
+
+
+def rows_of(edges):
+    """Sorted tuples of source, target, and the weight and ISO time where there are such columns."""
+    rows = []
+    for row in edge_table(edges).to_pylist():
+        if row.get("time"):
+            row["time"] = row["time"].replace(tzinfo=None).isoformat()
+        if edges.kind == "undirected":
+            row["source"], row["target"] = sorted([row["source"], row["target"]])
+        rows.append(tuple(row.values()))
+    return sorted(rows, key=lambda row: row[:2])
+
+
+def nodes_of(edges):
+    return sorted((tuple(row.values()) for row in edges.nodes.to_pylist()), key=lambda row: row[:2])
