@@ -14,6 +14,8 @@ _EXPORTS = {
     "load": "checkpoint",
     "save": "checkpoint",
     "train": "training",
+    **dict.fromkeys(("from_file", "from_frame", "from_networkx", "from_pyg", "from_scipy"), "graph.convert"),
+    **dict.fromkeys(("to_frame", "to_networkx", "to_pyg", "to_scipy"), "graph.convert"),
 }
 __all__ = list(_EXPORTS)
 

@@ -90,7 +90,7 @@ class Candidates:
         if self.has_edges:
             row = graph.row(self.node)
             linked = graph.adjacency.directions[row] & (layout.IN if self.from_target else layout.OUT) != 0
-            barred = np.zeros(graph.size, bool)  # untouched pages cost nothing, so this does not grow with the graph
+            barred = np.zeros(graph.size, bool)
             barred[graph.adjacency.neighbors[row][linked]] = True
             mask &= ~barred[nodes]
         if self.category is not None:

@@ -44,8 +44,9 @@ _PAPER = {
     "nodes_per_hop": 100,
     "sample": "hash",
     "readout": "sort",
+    "width": 128,
+    "steps": 1200,
     "batch": 64,
-    "rate": 2e-3,
     "hard_negatives": 0.0,
 }
 _WEIGHT_PAPER = {"neighborhoods": False, "dimensions": 0, "width": 0, "members": 1, "passes": 60, "steps": 2000}

@@ -25,16 +25,18 @@ class MLinkConfig:
     labels: str = "mlink"
     merge: str = "pairs"
     readout: str = "ends"  # "sort" is the paper's DGCNN, which sees labels alone
+    width: int = 256  # of the layer in which the branches meet
     # Training.
     steps: int = 0  # 0: chosen from the number of edges
     batch: int = 256
-    rate: float = 4e-3
+    rate: float = 3e-3
     hard_negatives: float = 0.5  # the share of negatives drawn by short walks
 
     def __post_init__(self) -> None:
         ranges = {
             "hops": (1, 4),
             "nodes_per_hop": (1, 250),
+            "width": (4, 4096),
             "steps": (0, 10**9),
             "batch": (8, 8192),
             "rate": (1e-6, 1),

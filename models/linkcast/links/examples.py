@@ -18,11 +18,9 @@ from linkcast.kernels import walks
 from linkcast.kernels.adjacency import DEGREE, START
 from linkcast.terms import Kind
 
-import os
-
-THINNING = float(os.environ.get("THIN", 0.1))
-FEWEST_BATCHES_A_GRAPH = 4
-POS = float(os.environ.get("POS", 0.4))
+LINK_SHARE = 0.4  # of a batch
+MOST_THINNING = 0.12
+FEWEST_BATCHES_A_PASS = 4
 _WALK_LENGTHS = {Kind.UNDIRECTED: {2: 0.5, 3: 0.5}, Kind.DIRECTED: {1: 0.1, 2: 0.45, 3: 0.45}, Kind.BIPARTITE: {3: 1.0}}
 
 
@@ -52,16 +50,15 @@ def draw_examples(
     A small graph is passed over many times. Each pass reads it with a different few edges left out, so that the network
     cannot learn its pairs by heart.
     """
-    non_edges, links = NonEdges(graph), int(batch * POS)
+    non_edges, links = NonEdges(graph), int(batch * LINK_SHARE)
     hard = round(hard_share * (batch - links))
     counts = {length: int(np.ceil(hard * share)) for length, share in _WALK_LENGTHS[graph.kind].items()}
-    batches = min(max(len(edges) // links, FEWEST_BATCHES_A_GRAPH), steps)
+    batches = min(max(len(edges) // links, FEWEST_BATCHES_A_PASS), steps)
     for done in range(0, steps, batches):
-        thinned = (
-            Graph.build(edges.take(rng.random(len(edges)) >= THINNING * rng.random() * 2))
-            if steps > batches and THINNING
-            else graph
-        )
+        thinned = graph
+        if steps > batches:
+            kept = rng.random(len(edges)) >= rng.uniform(0, MOST_THINNING)
+            thinned = Graph.build(edges.take(kept))
         walker = _Walker(thinned, non_edges.sources)
         order = np.resize(rng.choice(len(edges), min(len(edges), batches * links), replace=False), (batches, links))
         scale = non_edges.ordered_pairs * non_edges.share / max(walker.total, 1) / links

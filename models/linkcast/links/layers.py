@@ -1,0 +1,88 @@
+"""The pieces that both subgraph branches are made of."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linkcast.links.inputs import LinkInputs, small_values
+
+
+class Batch(NamedTuple):
+    """LinkInputs as tensors."""
+
+    features: Tensor
+    starts: Tensor
+    offsets: Tensor
+    columns: Tensor
+    labels: Tensor
+    inputs: Tensor
+
+    @classmethod
+    def of(cls, inputs: LinkInputs) -> Self:
+        return cls(*map(torch.from_numpy, (inputs.features, *inputs.subgraphs[:5])))
+
+    def to(self, device: torch.device) -> Self:
+        return type(self)(*(tensor.to(device, non_blocking=True) for tensor in self))
+
+    def owners(self) -> Tensor:
+        """The subgraph of each node."""
+        return torch.repeat_interleave(self.starts.diff(), output_size=len(self.labels))
+
+
+def _sum_rows(states: Tensor, columns: Tensor, offsets: Tensor) -> Tensor:
+    # A product with a CSR matrix of ones. This operator is several times faster on a CPU than the sparse products.
+    return functional.embedding_bag(columns, states, offsets, mode="sum", include_last_offset=True)
+
+
+class NeighborSum(torch.autograd.Function):
+    """Each node's state plus its neighbours'. The adjacency is symmetric, so the gradient is the same sum."""
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, batch: Batch) -> Tensor:
+        context.batch = batch
+        return _sum_rows(states.detach(), batch.columns, batch.offsets)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _sum_rows(gradient.contiguous(), context.batch.columns, context.batch.offsets), None
+
+
+class SubgraphSum(torch.autograd.Function):
+    """The sum of each subgraph's states."""
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, batch: Batch) -> Tensor:
+        context.batch = batch
+        return _sum_rows(
+            states.detach(), torch.arange(len(states), dtype=torch.int32, device=states.device), batch.starts
+        )
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return gradient.index_select(0, context.batch.owners()), None
+
+
+class Squash(nn.Module):
+    """log(x + unit), standardised. Each column's unit is a small value of its own, so no scale need be known."""
+
+    unit: Tensor
+    gain: Tensor
+    shift: Tensor
+
+    def __init__(self, columns: int) -> None:
+        super().__init__()
+        for name in ("unit", "gain", "shift"):
+            self.register_buffer(name, torch.ones(columns))
+
+    def fit(self, sample: np.ndarray) -> None:
+        unit = small_values(sample)
+        logs = np.log(sample + unit)
+        gain = (logs.std(0) > 1e-3) / np.maximum(logs.std(0), 0.25)  # a column that never varied is ignored
+        for buffer, values in ((self.unit, unit), (self.gain, gain), (self.shift, -gain * logs.mean(0))):
+            buffer.copy_(torch.from_numpy(values))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.addcmul(self.shift, (values + self.unit).log_(), self.gain)

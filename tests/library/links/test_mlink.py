@@ -1,0 +1,118 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from torch_geometric.nn import SimpleConv, global_add_pool
+
+from linkcast import checkpoint
+from linkcast.errors import InputError, TrainingError
+from linkcast.evaluation.splits import sample_non_edges
+from linkcast.graph.snapshot import Graph
+from linkcast.links.config import MLinkConfig
+from linkcast.links.examples import draw_examples
+from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.layers import Batch, NeighborSum, SubgraphSum
+from linkcast.links.trainer import best_epoch
+from linkcast.predictor import Predictor
+from linkcast.training import train
+from tests import graphs
+
+ROWS = graphs.planted_edges("undirected")
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return graphs.graph("undirected", ROWS)
+
+
+def test_sums_and_their_gradients_match_pytorch_geometric(graph):
+    batch = Batch.of(link_inputs(graph, graph.edge_list().pairs[:5], make_recipe(MLinkConfig(), graph.kind)))
+    edge_index = torch.stack([batch.columns, torch.repeat_interleave(batch.offsets.diff())]).long()
+    states = torch.randn(len(batch.labels), 3, dtype=torch.float64, requires_grad=True)
+    for ours, theirs in (
+        (NeighborSum.apply(states, batch), SimpleConv()(states, edge_index)),
+        (SubgraphSum.apply(states, batch), global_add_pool(states, batch.owners().long())),
+    ):
+        torch.testing.assert_close(ours, theirs)
+        torch.testing.assert_close(*(torch.autograd.grad(sums.square().sum(), states) for sums in (ours, theirs)))
+
+
+def test_offsets_undo_the_bias_of_hard_negatives(kind):
+    """Weighted by their offsets, the negatives must look like uniform ones, one for each link."""
+    edges, rng = graphs.edge_list(kind, graphs.planted_edges(kind)), np.random.default_rng(0)
+    graph, recipe = Graph.build(edges), make_recipe(MLinkConfig(scales=()), kind)
+    groups = np.array([node.id[1] for node in graph.nodes.get(np.arange(graph.size))])
+    examples = next(draw_examples(edges, graph, 1, 8000, 0.7, rng))
+    negatives, uniform = examples.pairs[examples.links :], sample_non_edges(graph, 8000, rng)
+    weights = np.exp(-examples.offsets(link_inputs(graph, negatives, recipe).features))
+    near, expected = (groups[pairs[:, 0]] == groups[pairs[:, 1]] for pairs in (negatives, uniform))
+    assert near.mean() > 2 * expected.mean()
+    assert weights.sum() == pytest.approx(examples.links, rel=0.05)
+    assert np.average(near, weights=weights) == pytest.approx(expected.mean(), abs=0.025)
+
+
+def test_a_seed_repeats_however_the_nodes_are_numbered(graph):
+    first, again, other = (
+        checkpoint.dumps(train(g, "mlink", {"steps": 12}, seed=seed, device="cpu"))
+        for g, seed in ((graph, 1), (graphs.graph("undirected", graphs.shuffled(ROWS)), 1), (graph, 2))
+    )
+    assert first == again != other
+
+
+def test_progress_runs_to_its_total(graph):
+    reports = []
+    train(graph, "walks", {"steps": 3}, progress=lambda *report: reports.append(report))
+    assert reports == [("Training walks", step, 3) for step in (1, 2, 3)]
+
+
+def test_the_epoch_is_the_latest_that_is_not_clearly_worse():
+    noise = np.random.default_rng(0).normal(0, 0.1, (4, 100))
+    losses = noise - noise.mean(1, keepdims=True) + np.array([[1.0], [0.5], [0.505], [0.7]])
+    assert best_epoch(losses) == 2
+
+
+def test_an_explanation_holds_the_subgraphs_of_the_models_own_settings(graph):
+    model = train(graph, "mlink", {"steps": 2, "nodes_per_hop": "3", "scales": "1,2"})
+    explanation = Predictor(graph, model).explain("n0-1", "n0-2")
+    assert explanation.seen_by_model
+    assert [sum(len(node.members) for node in scale.nodes) for scale in explanation.subgraphs] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("rows", "advice"),
+    [([], "Import or write more"), (["ab", "bc"], "at least 20"), (itertools.combinations(range(9), 2), "Every pair")],
+)
+def test_a_graph_with_nothing_to_learn_gets_advice(rows, advice):
+    with pytest.raises(TrainingError, match=advice):
+        train(graphs.graph("undirected", rows))
+
+
+@pytest.mark.parametrize("shape", [nx.star_graph(21), nx.path_graph(22), nx.complete_multipartite_graph(2, *[1] * 6)])
+def test_an_odd_small_graph_trains(kind, shape):
+    graph = graphs.graph(kind, shape.edges, ["spare"])
+    assert 0 <= Predictor(graph, train(graph, "mlink", {"steps": 6})).score(["0"], ["2"]).score[0] <= 1
+
+
+@pytest.mark.parametrize("settings", [{"hops": "many"}, {"hops": 9}, {"scales": "4"}, {"merge": "all"}, {"colour": 1}])
+def test_a_bad_setting_is_named(graph, settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        train(graph, "mlink", settings)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("name", ["mlink", "mlink-paper"])
+def test_a_model_trained_on_cuda_gives_the_same_scores_on_the_cpu(graph, name, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    model, pairs = train(graph, name, {"steps": 60}, device="cuda"), graph.edge_list().pairs[:100]
+    on_cpu = checkpoint.parse(checkpoint.dumps(model)).model().score(graph, pairs)
+    on_cuda = model.network.cuda()(Batch.of(link_inputs(graph, pairs, model.recipe)).to(torch.device("cuda")))
+    assert on_cpu == pytest.approx(on_cuda.sigmoid().cpu().numpy(), abs=1e-4)
+    assert model.metrics["auc"] > 0.75
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no CUDA device")
+def test_asking_for_a_missing_gpu_says_what_to_do(graph):
+    with pytest.raises(TrainingError, match="--device cpu"):
+        train(graph, device="cuda")
