@@ -1,13 +1,29 @@
 """Training a deployment's models: once, by an update, or again and again as its graph moves on."""
 
+import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from linkcast import checkpoint, training
-from linkcast.catalog import lookup
-from linkcast.errors import InputError
-from linkcast.model import Run
-from linkcast_service.store import Store, Version
+from linkcast.catalog import DEFAULT_MODELS, lookup
+from linkcast.errors import CheckpointError, InputError, TrainingError
+from linkcast.evaluation.metrics import auc
+from linkcast.evaluation.splits import sample_non_edges
+from linkcast.evaluation.weights import weight_metrics
+from linkcast.graph import overlay
+from linkcast.graph.changes import DeleteEdge
+from linkcast.graph.snapshot import Graph, as_pairs
+from linkcast.model import LinkModel, Model, Run, WeightModel
+from linkcast.terms import Side, Task
+from linkcast_service.errors import UnavailableError
+from linkcast_service.store import Snapshot, Store, Version
+
+FEWEST_RECENT, MOST_HELD_OUT = 40, 1000  # half of the recent edges are held out, to judge the new version by
+RETRAIN_SHARE = {Task.LINK: 0.01, Task.WEIGHT: 0.2}  # of the graph's edges; below it, a weight model is only updated
+_UPDATED = "updated_edges"  # a metric: how many edges the version has taken in since it was trained afresh
 
 
 def train(
@@ -20,11 +36,150 @@ def train(
     _check_trainable(names)
     graph, revision, _ = store.snapshot()
     for name in names or training.default_models(graph):
-        model = training.train(graph, name, settings, seed=run.seed, device=run.device, progress=run.progress)
+        model = _train(graph, name, settings, run)
         yield store.registry.add(checkpoint.dumps(model), activate=activate, revision=revision)
+
+
+def update(store: Store, names: Sequence[str], run: Run, *, activate: bool = True) -> Iterator[Version]:
+    """Continue the active version of each named weight model on the edges written since it was trained."""
+    if links := [name for name in names if lookup(name).task is Task.LINK]:
+        raise InputError(f"Only a weight model can be continued. Train {links[0]} without --incremental.")
+    snapshot = store.snapshot()
+    for name in names or [DEFAULT_MODELS[Task.WEIGHT]]:
+        active = store.registry.version(name)
+        pairs = _recent(store, snapshot, active.revision, Task.WEIGHT, only_new=False)
+        model = _continue(store.registry.load(name, active.version).model, snapshot.graph, pairs, run)
+        yield store.registry.add(checkpoint.dumps(model), activate=activate, revision=snapshot.revision)
+
+
+def watch(
+    store: Store, names: Sequence[str], settings: Mapping[str, Any], run: Run, *, interval: float = 60, keep: int = 5
+) -> Iterator[str]:
+    """Run for ever, and yield a sentence for each thing that happens. One that would be repeated is left out."""
+    watcher = Watcher(store, names, settings, run, keep)
+    yield f"Watching the graph from revision {store.head().revision}, every {interval:g} seconds."
+    said: deque[str] = deque(maxlen=len(names) or len(Task))
+    while True:
+        for event in watcher.look():
+            if event not in said:
+                said.append(event)
+                yield event
+        time.sleep(interval)
+
+
+class Watcher:
+    def __init__(self, store: Store, names: Sequence[str], settings: Mapping[str, Any], run: Run, keep: int) -> None:
+        _check_trainable(names)
+        self._store, self._names, self._settings, self._run, self._keep = store, names, settings, run, keep
+        self._seen: object = None
+        self._tried: dict[str, int] = {}  # by the active version's token: the recent edges at the last attempt
+
+    def look(self) -> Iterator[str]:
+        """Give each model that is due a new version, if a better one can be made."""
+        try:
+            yield from self._look()
+        except UnavailableError as error:
+            yield f"{error} Trying again."
+
+    def _look(self) -> Iterator[str]:
+        active = self._store.registry.active()
+        if (state := (self._store.head(), active)) == self._seen:
+            return
+        snapshot = self._store.snapshot()
+        for name in self._names or training.default_models(snapshot.graph):
+            try:
+                if event := self._renew(name, active.get(name), snapshot):
+                    yield event
+            except (TrainingError, CheckpointError) as error:
+                yield f"{name} stays as it is. {error}"
+        self._seen = state
+
+    def _renew(self, name: str, active: Version | None, snapshot: Snapshot) -> str | None:
+        graph, task = snapshot.graph, lookup(name).task
+        if active is None:
+            return self._register(_train(graph, name, self._settings, self._run), snapshot, "there was none")
+        if active.pinned:
+            return (
+                f"{name} version {active.version} is pinned. Run `linkcast models unpin {name}` to let it be replaced."
+            )
+
+        # A link model has nothing to learn from a new weight on a link that it knows.
+        recent = _recent(self._store, snapshot, active.revision, task, only_new=task is Task.LINK)
+        afresh = len(recent) + float(active.metrics.get(_UPDATED) or 0) >= RETRAIN_SHARE[task] * graph.edge_count
+        tried = self._tried.get(active.token, 0)  # a version that lost is not tried again until there is more to go on
+        if len(recent) < max(tried + FEWEST_RECENT, 1.25 * tried) or not (afresh or task is Task.WEIGHT):
+            return None
+
+        self._tried[active.token] = len(recent)
+        new = recent if task is Task.LINK else _recent(self._store, snapshot, active.revision, task, only_new=True)
+        rng = np.random.default_rng([self._run.seed, snapshot.revision])
+        pool = new if len(new) >= FEWEST_RECENT else recent  # else the active version saw these, at other weights
+        held_out = rng.permutation(pool)[: min(len(pool) // 2, MOST_HELD_OUT)]
+        ids = ([node.id for node in graph.nodes.get(ends)] for ends in held_out.T)
+        rest = overlay.apply(graph, map(DeleteEdge, *ids))
+
+        old = self._store.registry.load(name, active.version).model
+        model = None if afresh else _continue_if_possible(old, rest, recent, self._run)
+        model = model or _train(rest, name, active.settings | dict(self._settings), self._run)
+        metric, (was, now) = _judge([old, model], graph, rest, held_out, rng)
+        model.metrics |= {f"recent_{metric}": now, f"previous_recent_{metric}": was}
+        figures = (
+            f"{metric} on {len(held_out):,} recent edges is {now:.4g}, against {was:.4g} for version {active.version}"
+        )
+        if now >= was if task is Task.LINK else now <= was:
+            return self._register(model, snapshot, f"its {figures}")
+        return f"A new {name} was discarded: its {figures}."
+
+    def _register(self, model: Model, snapshot: Snapshot, reason: str) -> str:
+        version = self._store.registry.add(checkpoint.dumps(model), revision=snapshot.revision)
+        self._store.registry.prune(self._keep, model.name)
+        outcome = f"is active: {reason}" if version.active else "is stored, and a pin keeps it inactive"
+        return f"{model.name} version {version.version} {outcome}."
 
 
 def _check_trainable(names: Sequence[str]) -> None:
     for name in names:
         if not lookup(name).needs_training:
             raise InputError(f"{name} needs no training: name it as the model of a request or a command.")
+
+
+def _train(graph: Graph, name: str, settings: Mapping[str, Any], run: Run) -> Model:
+    return training.train(graph, name, settings, seed=run.seed, device=run.device, progress=run.progress)
+
+
+def _continue(old: Model, graph: Graph, pairs: np.ndarray, run: Run) -> Model:
+    from linkcast.weights.incremental import continue_training
+
+    assert isinstance(old, WeightModel)
+    model = continue_training(old, graph, pairs, run)
+    model.metrics[_UPDATED] = float(old.metrics.get(_UPDATED, 0)) + len(pairs)
+    return model
+
+
+def _continue_if_possible(old: Model, graph: Graph, pairs: np.ndarray, run: Run) -> Model | None:
+    try:
+        return _continue(old, graph, pairs, run)
+    except TrainingError:
+        return None
+
+
+def _recent(store: Store, snapshot: Snapshot, revision: int, task: Task, *, only_new: bool) -> np.ndarray:
+    """The snapshot's edges, by its indices, that were written after `revision` and that this task can learn from."""
+    graph, edges = snapshot.graph, store.edges_since(revision, until=snapshot.revision, only_new=only_new)
+    ids = (edges.nodes["id"].take(ends).to_pylist() for ends in edges.pairs.T)
+    pairs = np.column_stack([graph.find(names, side) for names, side in zip(ids, Side, strict=True)])
+    pairs = as_pairs(pairs[pairs.min(1) >= 0])
+    linked, weights = graph.edges_between(pairs)
+    return pairs[linked if task is Task.LINK else ~np.isnan(weights)]
+
+
+def _judge(
+    models: Sequence[Any], whole: Graph, rest: Graph, held_out: np.ndarray, rng: np.random.Generator
+) -> tuple[str, list[float]]:
+    """A metric's name, and each model's value on the same held-out edges, read from the graph without them."""
+    if isinstance(models[0], LinkModel):
+        unlinked = sample_non_edges(whole, 2 * MOST_HELD_OUT, rng)
+        return "auc", [auc(model.score(rest, held_out), model.score(rest, unlinked)) for model in models]
+    truth, known = whole.edges_between(held_out)[1], whole.edge_list().weights
+    assert known is not None
+    return "mse", [weight_metrics(model.predict(rest, held_out), truth, known)["mse"] for model in models]

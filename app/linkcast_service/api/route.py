@@ -42,6 +42,7 @@ class GuardedRoute(APIRoute):
     """
 
     answer: Handler
+    body_model: Any  # a pydantic model, or None
 
     def get_route_handler(self) -> Handler:
         self.openapi_extra = {ROLE: Role.ADMIN, **(self.openapi_extra or {})}

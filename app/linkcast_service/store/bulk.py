@@ -53,7 +53,7 @@ def read(connection: Connection, *columns: str, where: sa.ColumnElement[bool] | 
         first, last = keys[start : start + _SOURCES_A_QUERY][[0, -1]].tolist()
         part = query.where(edges.c.source.between(first, last))
         with connection.execute(part if where is None else part.where(where)) as result:
-            parts.append(np.fromiter(result.cursor, dtype))  # type: ignore[arg-type]
+            parts.append(np.fromiter(result.cursor, dtype))  # type: ignore[call-overload]
     found = {name: np.concatenate([part[name] for part in parts]) for name in names}
     return Rows(keys, table, found | {end: row_of[found[end]] for end in names[:2]})
 

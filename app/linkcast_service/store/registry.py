@@ -95,6 +95,10 @@ class Registry:
         with self._database.reading() as connection:
             return _versions(connection, name)
 
+    def version(self, name: str, number: int | None = None) -> Version:
+        """By default the active one."""
+        return _choose(self.versions(name), name, number)
+
     def active(self) -> dict[str, Version]:
         with self._database.reading() as connection:
             return {row.name: _version(row) for row in connection.execute(_ACTIVE)}
@@ -156,8 +160,9 @@ class Registry:
 
 
 def _version(row: sa.Row) -> Version:
-    typed = {"kind": Kind(row.kind), "created": datetime.fromtimestamp(row.created, UTC), "pinned": bool(row.pinned)}
-    return Version(**row._asdict() | typed, active=row.pinned is not None)
+    return Version(**row._asdict(), active=row.pinned is not None)._replace(
+        kind=Kind(row.kind), created=datetime.fromtimestamp(row.created, UTC), pinned=bool(row.pinned)
+    )
 
 
 def _versions(connection: Connection, name: str | None) -> list[Version]:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Argument = TypeVar("Argument")
 
 MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
-_NEAR = 500
+_NEAR = 500  # changes; a cached snapshot this close to the present is not worth saving again
 
 
 class Store:
@@ -104,12 +104,12 @@ class Store:
             kind = log.require_head(connection).kind
             return bulk.read(connection, "time").edge_list(kind)
 
-    def edges_since(self, revision: int, *, only_new: bool = False) -> EdgeList:
-        """The edges made or changed after this revision, over all the nodes. It scans the table."""
+    def edges_since(self, revision: int, *, until: int = 2**62, only_new: bool = False) -> EdgeList:
+        """The edges last changed, or made, after this revision and up to `until`, by a scan of the table."""
         column = tables.edges.c.created if only_new else tables.edges.c.revision
         with self.database.reading() as connection:
             kind = log.require_head(connection).kind
-            return bulk.read(connection, where=column > revision).edge_list(kind)
+            return bulk.read(connection, where=column.between(revision + 1, until)).edge_list(kind)
 
     def snapshot(self) -> Snapshot:
         """The current graph: the cached one with the log replayed on it or, failing that, the whole tables."""
@@ -124,11 +124,13 @@ class Store:
 
     def share(self, snapshot: Snapshot) -> Snapshot:
         """The same graph, folded, on the cache's files. If another process has just saved one, that one is used."""
+        from linkcast.graph.overlay import needs_fold
+
         with self.cache.filling():
             saved = self.cache.load()
             if saved and saved.revision >= snapshot.revision - _NEAR:
                 latest, replayed = self.catch_up(saved)
-                if latest and replayed <= _NEAR:
+                if latest and replayed <= _NEAR and not needs_fold(latest.graph):
                     return latest
             return self.cache.save(snapshot)
 

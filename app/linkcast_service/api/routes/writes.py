@@ -26,8 +26,7 @@ _IDEMPOTENCY_KEY = {
     "in": "header",
     "required": True,
     "description": "Unique to this write, such as a UUID. For a day, a retry with it changes nothing.",
-    "schema": {"type": "string", "minLength": 1, "maxLength": _LONGEST_KEY},
-    "example": "booking-20260105-0001",
+    "schema": {"type": "string", "minLength": 1, "maxLength": _LONGEST_KEY, "examples": ["booking-20260105-0001"]},
 }
 
 

@@ -1,0 +1,107 @@
+import pytest
+from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
+
+from linkcast.terms import Kind
+from linkcast_service.store import Store, edits
+
+
+def neighbors(client, id, **options):
+    found = client.get("/v1/node", params={"id": id, **options}).json()["neighbors"]
+    return [(row["id"], row["direction"], row["weight"]) for row in found]
+
+
+def test_an_empty_graph_is_served_and_filled_over_http(settings):
+    with Store(settings, create=True) as store:
+        store.init(Kind.BIPARTITE)
+    with in_process(settings) as client:
+        assert client.get("/health/ready").is_success
+        assert ask(client, "/v1/recommendations", node="1")["items"] == []
+        assert client.get("/v1/nodes", params={"search": "1"}).json()["nodes"] == []
+        edges = [{"source": 1, "target": 1, "weight": 2, "time": "2026-01-01T01:00:00+01:00"}, *pairs((2, 1), (2, 3))]
+        assert ask(client, "/v1/edges", "PUT", edges=edges) == {"revision": 1}
+        summary = {"kind": "bipartite", "nodes": 4, "edges": 3, "weighted": True, "revision": 1}
+        assert client.get("/v1/graph").json() == summary
+        assert neighbors(client, "1", side="target") == [("1", "in", 2), ("2", "in", None)]
+        assert [item["candidate"] for item in ask(client, "/v1/recommendations", node="1")["items"]] == ["3"]
+        assert str(client.service.runtime.store.export().times[0]) == "2026-01-01T00:00:00.000000"
+
+
+def test_nodes_are_found_by_id_or_label_and_listed_by_degree(settings):
+    with in_process(fill(settings, edges=[("ab", "a", 1), ("a", "ab", 2), ("ab", "c", 3), ("d", "ab", 4)])) as client:
+        ask(client, "/v1/nodes", "PUT", nodes=[{"id": "c", "label": "CAT%", "categories": ["pet"]}])
+        ask(client, "/v1/nodes", "PUT", nodes=[{"id": "c", "hidden": True}])
+
+        def found(**options):
+            return [node["id"] for node in client.get("/v1/nodes", params=options).json()["nodes"]]
+
+        assert found(search="A") == ["a", "ab", "c"]
+        assert (found(limit=1), found(search="a", offset=2), found(search="%"), found(search=".")) == (
+            ["ab"],
+            ["c"],
+            ["c"],
+            [],
+        )
+        (cat,) = client.get("/v1/nodes", params={"category": "pet"}).json()["nodes"]
+        assert cat == {"id": "c", "side": "source", "label": "CAT%", "categories": ["pet"], "hidden": True, "degree": 1}
+        assert neighbors(client, "ab") == [("d", "in", 4), ("c", "out", 3), ("a", "in", 2), ("a", "out", 1)]
+        assert neighbors(client, "ab", offset=1, limit=1) == [("c", "out", 3)]
+        assert client.delete("/v1/node", params={"id": "ab"}).json() == {"revision": 4}
+        assert_problem(client.get("/v1/node", params={"id": "ab"}), 404)
+        assert sorted(found()) == ["a", "c", "d"]
+
+
+def test_an_increment_needs_a_key_and_counts_once_for_it(client):
+    body, key = {"edges": [*pairs(("x", "y")), {"source": "x", "target": "y", "weight": 2.5}]}, {"Idempotency-Key": "k"}
+    assert_problem(client.post("/v1/edges/increment", json=body), 422, "Idempotency-Key")
+    assert [ask(client, "/v1/edges/increment", headers=key, **body)["revision"] for _ in range(2)] == [2, 2]
+    assert_problem(
+        client.post("/v1/edges/increment", json={"edges": pairs(("x", "y"))}, headers=key), 409, "another body"
+    )
+    assert neighbors(client, "x") == [("y", "out", 3.5)]
+
+
+BAD_EDGES = [
+    (b'"target": "b", "weight": NaN', 422, "edges.1.weight"),
+    (b'"target": "b", "weight": "5"', 422, "number"),
+    (b'"target": "b", "weight": true', 422, "number"),
+    (b'"target": "b", "wieght": 5', 422, "wieght"),
+    (b'"target": "b", "time": "2026-01-01T00:00:00"', 422, "timezone"),
+    (b'"target": "b", "time": "0001-01-01T00:00:00+14:00"', 422, "years"),
+    (b'"target": " "', 422, "blank"),
+    (b'"target": "a\\u0000"', 422, "NUL"),
+    (b'"target": "\\ud800"', 400, "JSON"),
+    (b'"target": 1.5', 422, "text or an integer"),
+    (b'"target": true', 422, "text or an integer"),
+    (b'"target": ' + b"9" * 5000, 400, "JSON"),
+    (b'"target": "' + b"x" * 1025 + b'"', 422, "1,024"),
+    (b'"target": ' + b"[" * 100_000, 400, "JSON"),
+]
+
+
+def test_a_bad_edge_is_named_and_nothing_is_written(client):
+    for fields, status, mention in BAD_EDGES:
+        body = b'{"edges": [{"source": "a", "target": "c"}, {"source": "a", %s}]}' % fields
+        assert_problem(client.put("/v1/edges", content=body), status, mention)
+    assert client.service.runtime.store.head().revision == 1
+
+
+@pytest.mark.parametrize("method", ["GET", "PATCH"])
+def test_a_wrong_path_or_method_gets_a_problem_document(client, method):
+    assert_problem(client.request(method, "/v1/nothing"), 404)
+    assert_problem(client.request(method, "/v1/links/score"), 405)
+
+
+def test_another_processs_write_is_followed_and_min_revision_waits_for_it(settings):
+    with in_process(fill(settings), poll_interval=600, revision_timeout=1) as client, Store(settings) as other:
+        revision = other.write(edits.set_edges, pairs(("x", "y")))
+        scored = ask(client, "/v1/links/score", pairs=pairs(("x", "y")), min_revision=revision)
+        assert (scored["revision"], scored["results"][0]["linked"]) == (revision, True)
+        late = client.get("/v1/recommendations", params={"node": "x", "min_revision": revision + 1})
+        assert_problem(late, 503, "has not yet seen")
+        assert late.headers["retry-after"] == "1"
+
+
+def test_an_import_that_replaces_the_graph_is_picked_up(client):
+    with Store(client.service.settings) as other:
+        other.import_edges(other.export().take([0, 1]), replace=True, force=True)
+    eventually(lambda: client.get("/v1/graph").json()["edges"] == 2)

@@ -1,0 +1,91 @@
+import pytest
+from tests.graphs import shuffled
+from tests.service.serving import EDGES, fill, trained
+from tests.service.stored import edges_of
+
+from linkcast import checkpoint
+from linkcast.errors import InputError, TrainingError
+from linkcast.model import Run
+from linkcast.terms import Kind
+from linkcast_service import trainer
+from linkcast_service.settings import Settings
+from linkcast_service.store import Store, edits
+
+OLD, RECENT = shuffled(EDGES)[:700], shuffled(EDGES)[700:]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(fill(Settings(home=tmp_path), edges=OLD)) as store:
+        yield store
+
+
+def write(store, rows):
+    store.write(edits.set_edges, [dict(zip(("source", "target", "weight"), row, strict=True)) for row in rows])
+
+
+def watcher(store, name, **settings):
+    return trainer.Watcher(store, [name], settings, Run(), keep=1)
+
+
+def test_a_better_link_model_is_activated_having_never_seen_the_edges_that_judge_it(store, monkeypatch):
+    list(trainer.train(store, ["walks"], {"steps": 1, "rate": 1e-6}, Run()))
+    watching, seen = watcher(store, "walks", steps=30, rate=0.01), {}
+    write(store, RECENT[:10])
+    assert list(watching.look()) == []
+
+    train, judge = trainer._train, trainer._judge
+    monkeypatch.setattr(trainer, "_train", lambda graph, *rest: train(seen.setdefault("graph", graph), *rest))
+    monkeypatch.setattr(trainer, "_judge", lambda *given: judge(*seen.setdefault("judged", given)))
+    write(store, RECENT[10:])
+    (event,) = watching.look()
+    assert "walks version 2 is active" in event
+    _, whole, _, held_out, _ = seen["judged"]
+    judges = {tuple(node.id for node in whole.nodes.get(pair)) for pair in held_out}
+    assert len(judges) == len(RECENT) // 2
+    assert judges <= {row[:2] for row in RECENT}
+    assert set(edges_of(seen["graph"].edge_list())) == {row[:2] for row in EDGES} - judges
+    (version,) = store.registry.versions()
+    assert version.metrics["recent_auc"] >= version.metrics["previous_recent_auc"]
+    assert list(watching.look()) == []
+
+
+def test_a_worse_model_is_discarded_and_not_tried_again_at_once(store, monkeypatch):
+    store.registry.add(trained("model-s"))
+    monkeypatch.setattr(trainer, "_continue", lambda *_: checkpoint.parse(trained("mean")).model())
+    write(store, RECENT[:100])
+    watching = watcher(store, "model-s")
+    assert ["discarded" in event for event in watching.look()] == [True]
+    write(store, RECENT[100:105])
+    assert list(watching.look()) == []
+    assert len(store.registry.versions()) == 1
+
+
+def test_a_pin_is_respected(store):
+    list(trainer.train(store, ["mean", "mean"], {}, Run()))
+    store.registry.activate("mean", 1)
+    write(store, RECENT)
+    assert ["is pinned" in event for event in watcher(store, "mean").look()] == [True]
+    assert [version.active for version in trainer.train(store, ["mean"], {}, Run())] == [False]
+
+
+def test_watching_an_empty_graph_waits_for_edges_and_trains_the_first_version(tmp_path):
+    with Store(Settings(home=tmp_path), create=True) as store:
+        store.init(Kind.DIRECTED)
+        events = trainer.watch(store, ["mean"], {}, Run(), interval=0)
+        assert "Watching" in next(events)
+        assert "training needs at least" in next(events)
+        write(store, OLD)
+        assert "mean version 1 is active" in next(events)
+
+
+def test_an_update_takes_in_the_new_edges_and_nodes(store):
+    store.registry.add(trained("model-s"))
+    with pytest.raises(TrainingError, match="No edge"):
+        list(trainer.update(store, [], Run()))
+    write(store, [*RECENT[:20], ("newcomer", "n0-1", 1.0)])
+    (version,) = trainer.update(store, [], Run())
+    assert (version.version, version.active, version.revision, version.metrics["updated_edges"]) == (2, True, 2, 21)
+    assert store.registry.load("model-s").model.embeddings.stored("newcomer")
+    with pytest.raises(InputError, match="Only a weight model"):
+        list(trainer.update(store, ["mlink"], Run()))
