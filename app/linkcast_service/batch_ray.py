@@ -52,12 +52,12 @@ def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> 
     try:
         if (url := urlsplit(address if "://" in address else f"//{address}")).port:
             socket.create_connection((url.hostname, url.port), timeout=10).close()  # Ray would retry for minutes
-        with redirect_stdout(sys.stderr):
-            ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise UnavailableError(f"There is no Ray cluster to use at {address}: {error}") from None
     try:
-        yield from _answers(job, predictor, rows)
+        with redirect_stdout(sys.stderr):  # Ray prints a worker's death, and the results may be going there
+            yield from _answers(job, predictor, rows)
     except ray.exceptions.RayError as error:
         raise UnavailableError(f"The job failed on Ray: {str(error).strip().splitlines()[-1]}") from None
     finally:
@@ -84,8 +84,6 @@ def _answers(job: Job, predictor: Predictor, rows: pa.Table) -> Iterator[pa.Tabl
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=min(len(parts), cores)),
         num_cpus=1,
         runtime_env={"env_vars": {"LINKCAST_THREADS": "1"}},
-        max_restarts=3,
-        max_task_retries=3,
     )
     for at, row in zip(range(len(parts)), dataset.iter_rows(), strict=True):
         assert row["chunk"] == at, "Ray gave the chunks out of order"

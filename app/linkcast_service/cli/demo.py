@@ -26,16 +26,18 @@ def demo(
     from linkcast.graph.files import read_edges
     from linkcast.model import Run
     from linkcast_service import trainer
-    from linkcast_service.server import run_server
+    from linkcast_service.server import check_address, run_server
     from linkcast_service.settings import Settings
     from linkcast_service.store import Store
 
     home = home.expanduser()
     if home.exists() and any(home.iterdir()) and not (home / _MARK).exists():
         raise InputError(f"{home} is in use, and not by the demo. Name a new folder with --home.")
+    check_address(_HOST, port)
     home.mkdir(parents=True, exist_ok=True)
     (home / _MARK).touch()
-    settings = Settings.model_construct(home=home)  # the defaults: the environment may name a real database and keys
+    # The defaults, and not the environment, which may name a real database and its keys.
+    settings = Settings.model_construct(home=home, log_level="warning")
     with Store(settings, create=True) as store:
         if store.kind() is None:
             edges, summary = read_edges(DATA / "routes.csv", Kind.DIRECTED, nodes=DATA / "airports.csv")
