@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from linkcast import terminal
-from linkcast_service.cli import demo, export, import_, init, models, purge, recommend, score, serve, train
+from linkcast_service.cli import demo, evaluate, export, import_, init, models, purge, recommend, score, serve, train
 
 app = terminal.make_app()
 app.command()(demo.demo)
@@ -13,6 +13,7 @@ app.command()(init.init)
 app.command("import")(import_.import_)
 app.command()(export.export)
 app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.command()(score.score)
 app.command()(recommend.recommend)
 app.command()(serve.serve)
