@@ -1,6 +1,6 @@
 """Turning settings, as typed or as stored, into a model's typed config."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -36,6 +36,18 @@ def make_config(name: str, settings: Mapping[str, Any]) -> Any:
         except (KeyError, TypeError, ValueError):
             raise InputError(f"The setting {setting} takes a value such as {example!r}, not {value!r}.") from None
     return replace(defaults, **values)
+
+
+def share_settings(names: Sequence[str], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Give each model the settings that it has. One that none of them has, or a bad value, is refused at once."""
+    shared: dict[str, dict[str, Any]] = {name: {} for name in names}
+    for setting, value in settings.items():
+        owners = [name for name in names if hasattr(make_config(name, {}), setting)]
+        for name in owners or names:
+            shared[name][setting] = value
+    for name, own in shared.items():
+        make_config(name, own)
+    return shared
 
 
 def _like(example: Any, value: Any) -> Any:

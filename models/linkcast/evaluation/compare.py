@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linkcast.catalog import lookup
-from linkcast.config import make_config
+from linkcast.config import make_config, share_settings
 from linkcast.errors import InputError
 from linkcast.evaluation.links import LinkTest
 from linkcast.evaluation.outcome import Outcome
@@ -58,6 +58,7 @@ class Plan:
     k: int = 10
     seed: int = 0
     device: Device = Device.AUTO
+    ranked: int = 500  # how many links or nodes the ranking metrics sample: each costs about 100 scores
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ class Comparison:
     def titles(self) -> dict[str, str]:
         """Each metric's heading, in column order."""
         return {name: _TITLES[name].format(k=self.plan.k) for name in next(iter(self.outcomes.values()))[0].metrics}
+
+    def caption(self) -> str:
+        plan, held_out = self.plan, f"{1 - self.plan.train_share:.0%} of {self.graph['edges']:,} edges"
+        how = f"the latest {held_out}" if plan.split is Split.TIME else f"a random {held_out}"
+        runs = "One run" if plan.splits == 1 else f"Mean ± standard deviation of {plan.splits} runs, each"
+        return f"{runs} tested on {how}."
 
     def summary(self) -> dict[str, dict[str, dict[str, Any]]]:
         """By label and metric: `mean`, `spread` (the standard deviation) and `splits`; None where undefined."""
@@ -95,6 +102,12 @@ def format_figure(figure: Mapping[str, Any]) -> str:
     return f"{figure['mean']:{style}}" + ("" if figure["spread"] is None else f" ± {figure['spread']:{style}}")
 
 
+def contenders(question: Question, names: Sequence[str], settings: Mapping[str, Any]) -> list[Contender]:
+    """The named models, or the default ones, each with those of the settings that it has."""
+    names = [name for name in names or DEFAULTS[question] if name not in BASELINES[question]] or BASELINES[question][:1]
+    return [Contender(name, name, own) for name, own in share_settings(names, settings).items()]
+
+
 def compare(
     edges: EdgeList,
     models: Sequence[str | Contender] = (),
@@ -102,8 +115,8 @@ def compare(
     progress: Progress = no_progress,
 ) -> Comparison:
     named = [*(models or DEFAULTS[plan.question]), *BASELINES[plan.question]]
-    contenders = {c.label: c for c in (Contender(m, m) if isinstance(m, str) else m for m in named)}
-    for contender in contenders.values():  # so that a mistake is found before any training
+    entered = {c.label: c for c in (Contender(m, m) if isinstance(m, str) else m for m in named)}
+    for contender in entered.values():  # so that a mistake is found before any training
         if (contender.name, plan.question) != (POPULAR, Question.RECOMMEND):
             lookup(contender.name, Task.WEIGHT if plan.question is Question.WEIGHT else Task.LINK)
             make_config(contender.name, contender.settings)
@@ -119,13 +132,13 @@ def compare(
             raise InputError(f"The graph's {whole.edge_count} edges leave none to hold out. Import more edges.")
         graph = Graph.build(known)
         judge = _judge(plan, whole, known, graph, hidden, rng)
-        for label, name, settings in contenders.values():
-            progress("Evaluating", sum(map(len, comparison.outcomes.values())), plan.splits * len(contenders))
+        for label, name, settings in entered.values():
+            progress("Evaluating", sum(map(len, comparison.outcomes.values())), plan.splits * len(entered))
             model = None
             if name != POPULAR:
                 model = train(graph, name, settings, seed=plan.seed + index, device=plan.device, progress=progress)
             comparison.outcomes.setdefault(label, []).append(judge(model))
-    progress("Evaluating", plan.splits * len(contenders), plan.splits * len(contenders))
+    progress("Evaluating", plan.splits * len(entered), plan.splits * len(entered))
     return comparison
 
 
@@ -134,5 +147,9 @@ def _judge(
 ) -> Callable[[Any], Outcome]:
     if plan.question is Question.WEIGHT:
         return lambda model: evaluate_weights(model, known, graph, hidden)
-    test = (LinkTest if plan.question is Question.LINK else RecommendationTest).draw(whole, graph, hidden, rng)
+    test = (
+        LinkTest.draw(whole, graph, hidden, plan.ranked, rng)
+        if plan.question is Question.LINK
+        else RecommendationTest.draw(graph, hidden, plan.ranked, rng)
+    )
     return lambda model: test.outcome(model, plan.k)

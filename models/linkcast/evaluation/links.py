@@ -14,7 +14,7 @@ from linkcast.model import LinkModel
 from linkcast.terms import Kind
 
 VALIDATION_SHARE, VALIDATION_LINKS = 0.05, (4, 1500)
-MOST_TEST_LINKS, RANKED_LINKS, RIVALS = 10_000, 300, 100
+MOST_TEST_LINKS, RIVALS = 10_000, 100
 
 
 def hold_out(graph: Graph, rng: np.random.Generator) -> tuple[EdgeList, Graph, np.ndarray, np.ndarray]:
@@ -47,16 +47,16 @@ class LinkTest(NamedTuple):
     links: np.ndarray
     uniform: np.ndarray
     matched: np.ndarray  # their ends are drawn from the links' ends, so they have the same degrees
-    rivals: np.ndarray  # [some of the first links, RIVALS, 2]: pairs that keep the link's source
+    rivals: np.ndarray  # [at most `ranked` of the first links, RIVALS, 2]: pairs that keep the link's source
 
     @classmethod
-    def draw(cls, whole: Graph, graph: Graph, test: EdgeList, rng: np.random.Generator) -> Self:
+    def draw(cls, whole: Graph, graph: Graph, test: EdgeList, ranked: int, rng: np.random.Generator) -> Self:
         non_edges, links = NonEdges(whole), rng.permutation(test.pairs)[:MOST_TEST_LINKS]
         if whole.kind is Kind.UNDIRECTED:
             links = rng.permuted(links, axis=1)
         mixed = np.column_stack([rng.choice(links[:, end], 4 * len(links)) for end in (0, 1)])
         # A node linked with nearly all the others has too few rivals; it is left out of the ranking metrics.
-        sources = links[:RANKED_LINKS, 0]
+        sources = links[:ranked, 0]
         drawn = np.stack(
             np.broadcast_arrays(sources[:, None], rng.choice(non_edges.targets, (len(sources), 8 * RIVALS))), 2
         )

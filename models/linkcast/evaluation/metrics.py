@@ -3,11 +3,15 @@
 import numpy as np
 
 
+def placements(positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
+    """The share of the negatives that each positive outscores."""
+    ordered = np.sort(negative)
+    return (ordered.searchsorted(positive, "left") + ordered.searchsorted(positive, "right")) / (2 * len(negative))
+
+
 def auc(positive: np.ndarray, negative: np.ndarray) -> float:
     """The chance that a random positive outscores a random negative."""
-    ordered = np.sort(negative)
-    below = ordered.searchsorted(positive, "left") + ordered.searchsorted(positive, "right")
-    return float(below.mean() / (2 * len(negative)))
+    return float(placements(positive, negative).mean())
 
 
 def average_precision(positive: np.ndarray, negative: np.ndarray) -> float:

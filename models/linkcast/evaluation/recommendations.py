@@ -17,7 +17,6 @@ from linkcast.recommend import Query
 from linkcast.terms import Side
 
 POPULAR = "popular"  # the baseline that recommends the most linked nodes to everyone
-MOST_NODES = 1000
 
 
 class RecommendationTest(NamedTuple):
@@ -28,13 +27,13 @@ class RecommendationTest(NamedTuple):
     nodes: np.ndarray
 
     @classmethod
-    def draw(cls, whole: Graph, graph: Graph, test: EdgeList, rng: np.random.Generator) -> Self:
+    def draw(cls, graph: Graph, test: EdgeList, ranked: int, rng: np.random.Generator) -> Self:
         hidden = Graph.build(test.take(graph.flags(test.pairs[:, 1]) & HIDDEN == 0))
         nodes = graph.members()
         nodes = nodes[(graph.degrees(nodes) > 0) & (hidden.degrees(nodes, OUT_DEGREE) > 0)]
         if not len(nodes):
             raise InputError("No node has both a training edge and a held-out one, so there is nothing to recommend.")
-        return cls(graph, hidden, rng.permutation(nodes)[:MOST_NODES])
+        return cls(graph, hidden, rng.permutation(nodes)[:ranked])
 
     def outcome(self, model: LinkModel | None, k: int) -> Outcome:
         """Of a link model or, with None, of the most linked nodes."""

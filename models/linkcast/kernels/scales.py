@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkcast.kernels.jit import step
-from linkcast.kernels.subgraphs import Subgraphs, Workspace, write_rows
+from linkcast.kernels.subgraphs import Subgraphs, Workspace, mark, write_rows
 
 LABELS = 64  # higher ones are capped, so that serving never meets a label that the network has no room for
 
@@ -67,8 +67,7 @@ def merge_nodes(first: int, size: int, whole_groups: bool, work: Workspace, out:
                     tail += 1
         parent += 1
     for node in range(first, stop):
-        linked = work.linked[parents[node] - stop]
         for entry in range(np.uint32(out.offsets[node] + 1), np.uint32(out.offsets[node + 1])):
-            linked[np.uint32(parents[np.uint32(out.columns[entry])] - stop)] = True
+            mark(work, parents[node] - stop, parents[np.uint32(out.columns[entry])] - stop)
     write_rows(work, parent - stop, stop, out)
     return parent - stop

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from linkcast.kernels.adjacency import IN, OUT, Adjacency, degree, find_entry, key, row
 from linkcast.kernels.ids import mix
@@ -39,7 +40,7 @@ class Workspace(NamedTuple):
 
     local: np.ndarray  # uint16[graph size]: one more than a chosen node's number; all zero between pairs
     priorities: np.ndarray  # float64[size]
-    linked: np.ndarray  # bool[size, size]; all false between pairs
+    linked: np.ndarray  # uint64[size, words]: a row of bits a node; all zero between pairs
     numbers: np.ndarray  # int32[3, size]
 
 
@@ -85,10 +86,22 @@ def choose_nodes(
     return count
 
 
+@inline
+def mark(work: Workspace, number: int, other: int) -> None:
+    work.linked[np.uint32(number), np.uint32(other) >> 6] |= np.uint64(1) << np.uint64(other & 63)
+
+
+@inline
+def _link_both(work: Workspace, number: int, other: int) -> None:
+    if number + other != 1:
+        mark(work, number, other)
+        mark(work, other, number)
+
+
 @step
 def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace) -> None:
     """Mark in `work.linked` the links among the chosen nodes, but none between the first two."""
-    local, linked, hubs, hub_count = work.local, work.linked, work.numbers[0], 0
+    local, hubs, hub_count = work.local, work.numbers[0], 0
     for number in range(size):
         local[chosen[number]] = number + 1
     for number in range(size):
@@ -98,14 +111,13 @@ def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace)
             for entry in range(np.uint32(start), np.uint32(stop)):
                 found = local[np.uint32(graph.neighbors[entry])]
                 if found:
-                    linked[number, found - 1] = linked[found - 1, number] = True
+                    _link_both(work, number, np.int64(found) - 1)
         else:  # a hub's links show in the other rows, except those with other hubs
             for at in range(hub_count):
                 if find_entry(graph, node, chosen[hubs[at]]) >= 0:
-                    linked[number, hubs[at]] = linked[hubs[at], number] = True
+                    _link_both(work, number, np.int64(hubs[at]))
             hubs[hub_count] = number
             hub_count += 1
-    linked[0, 1] = linked[1, 0] = False
     for number in range(size):
         local[chosen[number]] = 0
 
@@ -114,15 +126,16 @@ def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace)
 def write_rows(work: Workspace, size: int, first: int, out: Subgraphs) -> None:
     """Move `work.linked` into the CSR rows of nodes first..first+size-1."""
     to = np.uint32(out.offsets[first])
-    for number in range(np.uint32(size)):
-        linked = work.linked[number]
-        linked[number] = False
+    for number in range(size):
         out.columns[to] = first + number
         to = np.uint32(to + 1)
-        for other in range(np.uint32(size)):
-            out.columns[to] = first + other
-            to = np.uint32(to + linked[other])
-            linked[other] = False
+        for word in range((size + 63) >> 6):
+            bits, work.linked[number, word] = work.linked[number, word], 0
+            while bits:
+                other = 64 * word + np.int64(trailing_zeros(bits))
+                out.columns[to] = first + other
+                to = np.uint32(to + (other != number))
+                bits &= bits - np.uint64(1)
         out.offsets[first + number + 1] = to
 
 

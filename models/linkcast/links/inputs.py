@@ -60,7 +60,10 @@ def _workspace(graph_size: int, size: int) -> Workspace:
     work = getattr(_scratch, "work", None)
     if work is None or len(work.local) < graph_size or len(work.priorities) < size:
         work = _scratch.work = Workspace(
-            np.zeros(graph_size, np.uint16), np.empty(size), np.zeros((size, size), bool), np.empty((3, size), np.int32)
+            np.zeros(graph_size, np.uint16),
+            np.empty(size),
+            np.zeros((size, size // 64 + 1), np.uint64),
+            np.empty((3, size), np.int32),
         )
     return work
 

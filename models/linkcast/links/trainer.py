@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from linkcast.evaluation.links import hold_out, validation_metrics
+from linkcast.evaluation.metrics import placements
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.link_inputs import Recipe
 from linkcast.links.config import MLinkConfig
@@ -60,17 +61,16 @@ def train_network(name: str, graph: Graph, config: MLinkConfig, run: Run) -> tup
                 logits = torch.cat(list(map(epoch, validation))).cpu().numpy()
                 epochs.append((epoch.cpu(), logits))
 
-    signs = np.repeat([1, -1], len(links))
-    network, logits = epochs[best_epoch(np.array([np.logaddexp(0, -signs * logits) for _, logits in epochs]))]
+    network, logits = epochs[best_epoch(np.array([1 - placements(*np.split(logits, 2)) for _, logits in epochs]))]
     return network, validation_metrics(graph, links, negatives, *np.split(logits, 2))
 
 
-def best_epoch(losses: np.ndarray) -> int:
-    """The latest epoch that is within two standard errors of the best, from losses of shape [epochs, pairs].
+def best_epoch(errors: np.ndarray) -> int:
+    """The latest epoch that is within two standard errors of the best, from errors of shape [epochs, links].
 
     A small graph has few validation edges, and the plain minimum would mostly follow their noise.
     """
-    gaps = losses - losses[losses.mean(1).argmin()]
+    gaps = errors - errors[errors.mean(1).argmin()]
     return int(np.flatnonzero(gaps.mean(1) <= 2 * gaps.std(1) / np.sqrt(gaps.shape[1]))[-1])
 
 

@@ -49,7 +49,7 @@ def test_negatives_are_unlinked_and_matched_ones_hide_the_degrees(kind):
     rows = [*nx.barabasi_albert_graph(1000, 3, seed=0).edges]
     edges, rng = graphs.edge_list(kind, rows), np.random.default_rng(0)
     whole, (known, hidden) = Graph.build(edges), split_edges(edges, 0.8, rng)
-    test = LinkTest.draw(whole, Graph.build(known), hidden, rng)
+    test = LinkTest.draw(whole, Graph.build(known), hidden, 50, rng)
     negatives = np.concatenate([test.uniform, test.matched, test.rivals.reshape(-1, 2)])
     assert not whole.edges_between(negatives)[0].any()
     assert np.isin(negatives[:, 1], NonEdges(whole).targets).all()
