@@ -46,7 +46,8 @@ class Explanation:
 def explain(graph: Graph, model: LinkModel, pair: np.ndarray) -> Explanation:
     """`pair` has shape [1, 2]."""
     source, target = graph.nodes.get(pair[0])
-    shared = np.intersect1d(*(graph.adjacency.neighbors[graph.row(node)] for node in pair[0]), assume_unique=True)
+    near, far = (graph.adjacency.neighbors[graph.row(node)] for node in pair[0])
+    shared = np.intersect1d(near, far, assume_unique=True)
     seen = model.subgraphs(graph, pair)
     subgraphs = seen or link_inputs(graph, pair, make_recipe(MLinkConfig(), graph.kind)).subgraphs
     return Explanation(

@@ -1,11 +1,11 @@
 import pytest
+from tests import graphs
 
 from linkcast import checkpoint
 from linkcast.errors import CheckpointError
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind
 from linkcast.training import train
-from tests import graphs
 
 
 @pytest.fixture(scope="module")

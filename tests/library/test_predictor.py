@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from tests import graphs
 
 from linkcast import candidates
 from linkcast.errors import InputError, NotFoundError, NotTrainedError
@@ -10,7 +11,6 @@ from linkcast.predictor import ERRORS, Predictor
 from linkcast.recommend import Query
 from linkcast.terms import Kind, RankBy, Side, target_side
 from linkcast.training import train
-from tests import graphs
 
 ISLAND = [("far", f"away{n}") for n in range(5)] + [(f"visitor{n}", "away0") for n in range(40)]
 

@@ -111,7 +111,7 @@ def contenders(question: Question, names: Sequence[str], settings: Mapping[str, 
 def compare(
     edges: EdgeList,
     models: Sequence[str | Contender] = (),
-    plan: Plan = Plan(),  # noqa: B008 (it is frozen)
+    plan: Plan = Plan(),
     progress: Progress = no_progress,
 ) -> Comparison:
     named = [*(models or DEFAULTS[plan.question]), *BASELINES[plan.question]]

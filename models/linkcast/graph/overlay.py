@@ -65,7 +65,8 @@ class _Draft:
                 case DeleteNode():
                     self._delete(named[0])
                 case SetEdge():
-                    self._set(*map(self._create, named), np.nan if change.weight is None else change.weight)
+                    source, target = map(self._create, named)
+                    self._set(source, target, np.nan if change.weight is None else change.weight)
                 case DeleteEdge():
                     self._set(self._known[named[0]], self._known[named[1]], None)
 

@@ -22,7 +22,7 @@ def weight_columns(kind: Kind, weighted: bool) -> int:
 
 def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
     """Pairs of node indices in the one layout that the kernels are compiled for."""
-    return np.require(np.reshape(pairs, (-1, 2)), np.int32, "CW")
+    return np.require(np.reshape(pairs, (-1, 2)), np.int32, ["C", "W"])
 
 
 def by_popularity(kind: Kind, spans: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ class Graph:
         counts = np.bincount(pairs.ravel(), minlength=size)
         arrays.spans[:size, layout.START] = starts = np.cumsum(counts) - counts
         incident = np.empty((2 * len(pairs), 2), np.int32)
-        weights = np.require(weights, np.float64, "CW")
+        weights = np.require(weights, np.float64, ["C", "W"])
         build_rows(pairs, weights, edges.kind is Kind.UNDIRECTED, nodes.index.order, starts, incident, arrays)
         room = Room(len(arrays.pages) * PAGE, 2 * len(pairs))
         return cls(

@@ -34,7 +34,7 @@ class Adjacency(NamedTuple):
 @inline
 def slot(graph: Adjacency, node: int) -> int:
     # Unsigned indices spare numba's test for negative ones.
-    return np.uint32(graph.pages[np.uint32(node) >> PAGE_BITS] + (node & (PAGE - 1)))  # type: ignore[return-value]
+    return np.uint32(graph.pages[np.uint32(node) >> PAGE_BITS] + (node & (PAGE - 1)))
 
 
 @inline

@@ -80,7 +80,7 @@ def degree_at(profile: Profile, place: int) -> int:
 @inline
 def entry_at(profile: Profile, place: int, position: int) -> int:
     """The entry at this position of the place's row, as if the hidden edge were absent."""
-    return np.uint32(profile.rows[place, 0] + position + (position >= profile.rows[place, 2]))  # type: ignore[return-value]
+    return np.uint32(profile.rows[place, 0] + position + (position >= profile.rows[place, 2]))
 
 
 @step

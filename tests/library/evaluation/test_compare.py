@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests import graphs
 
 from linkcast.errors import InputError, NotFoundError
 from linkcast.evaluation.compare import Contender, Plan, compare
@@ -12,7 +13,6 @@ from linkcast.evaluation.links import LinkTest, hold_out
 from linkcast.evaluation.splits import NonEdges, split_edges
 from linkcast.graph.snapshot import Graph
 from linkcast.terms import Question
-from tests import graphs
 
 
 def unordered(pairs):

@@ -1,13 +1,13 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from tests import graphs
 
 from linkcast.graph import mapped, storage
 from linkcast.graph.changes import DeleteEdge, DeleteNode, Node, SetEdge
 from linkcast.graph.overlay import apply, fold, needs_fold
 from linkcast.kernels.adjacency import IN_DEGREE, OUT_DEGREE
 from linkcast.terms import Kind, Side, target_side
-from tests import graphs
 
 ids = st.sampled_from(["a", "b", "c", "d", "é", "007", "7"])
 sides = st.sampled_from(list(Side))

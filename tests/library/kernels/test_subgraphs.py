@@ -5,11 +5,11 @@ from itertools import pairwise
 import networkx as nx
 from hypothesis import example, given
 from hypothesis import strategies as st
+from tests import graphs
 
 from linkcast.kernels.subgraphs import MEMBERS
 from linkcast.links.config import MLinkConfig
 from linkcast.links.inputs import link_inputs, make_recipe
-from tests import graphs
 
 HUBS = [("0", "1"), ("0", "h"), ("1", "g"), ("g", "h")] + [(hub, f"leaf{n}") for hub in "gh" for n in range(200)]
 

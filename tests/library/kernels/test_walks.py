@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests import graphs
 
 from linkcast.graph.changes import DeleteEdge, SetEdge
 from linkcast.graph.overlay import apply
@@ -10,7 +11,6 @@ from linkcast.kernels import walks
 from linkcast.kernels.profiles import scratch_profiles
 from linkcast.links.config import MLinkConfig
 from linkcast.links.inputs import link_inputs, make_recipe
-from tests import graphs
 
 UNBOUNDED = MLinkConfig(budgets=(9999,) * 4)
 TIGHT = MLinkConfig(budgets=(4, 9, 7, 5), nodes_per_hop=3)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from tests import graphs
 
 from linkcast import checkpoint
 from linkcast.catalog import CATALOG, model_names
@@ -14,7 +15,6 @@ from linkcast.graph.overlay import apply
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Task
 from linkcast.training import train
-from tests import graphs
 
 SMALL_PAPER = {"steps": 60, "nodes_per_hop": 8, "batch": 32, "rate": 0.01}
 QUICK = {"mlink": {"steps": 20}, "walks": {"steps": 20}, "mlink-paper": SMALL_PAPER, "seal": SMALL_PAPER}

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from scipy.stats import spearmanr
+from tests import graphs
 
 from linkcast.links.heuristics import LOCAL_HEURISTICS, Heuristic
-from tests import graphs
 
 HUB = [("0", "hub"), ("0", "7"), ("0", "8")] + [("hub", str(node)) for node in range(1, 99)]
 

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from tests import graphs
 from torch_geometric.nn import SimpleConv, global_add_pool
 
 from linkcast import checkpoint
@@ -17,7 +18,6 @@ from linkcast.links.layers import Batch, NeighborSum, SubgraphSum
 from linkcast.links.trainer import best_epoch
 from linkcast.predictor import Predictor
 from linkcast.training import train
-from tests import graphs
 
 ROWS = graphs.planted_edges("undirected")
 
