@@ -1,0 +1,1 @@
+"""What the speed benchmark and the soak run drive linkcast with. Linux only."""

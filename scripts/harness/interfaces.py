@@ -1,0 +1,96 @@
+"""Each feature through each interface that users call, and how HTTP behaves with small requests."""
+
+import asyncio
+import time
+from functools import partial
+
+import numpy as np
+
+import linkcast
+from harness.deployment import Server, pairs_body, scratch, show
+from harness.peers import seconds
+from harness.workloads import Workload
+from linkcast.graph.changes import SetEdge
+from linkcast.graph.overlay import apply
+
+FILE_PAIRS, FILE_NODES, CALLS, CLIENTS = 100_000, 1000, 200, 32
+SCORE, TOP = "/v1/links/score", "/v1/recommendations"
+
+
+async def features(workloads: list[Workload]) -> None:
+    """With the default models and made-up weights. A command's time includes starting it."""
+    columns = [await _features(workload) for workload in workloads]
+    show("Task", *(workload.name for workload in workloads), header=True)
+    for task in sorted(columns[0], key=lambda task: task.split(",")[0]):
+        show(task, *(column[task] for column in columns))
+
+
+async def _features(workload: Workload) -> dict[str, float]:
+    rng, asked, times = np.random.default_rng(0), workload.asked[:1000], {}
+    ids, nodes = asked.T.astype(str).tolist(), asked[:CALLS, 0].astype(str).tolist()
+    with scratch() as deployment:
+        edges = deployment.write("edges.csv", workload.edges, weight=rng.lognormal(size=len(workload.edges)).round(2))
+        times["Import, command, s"] = deployment.run("import", edges, "--kind", "undirected")
+        times["Train both models, command, s"] = deployment.run("train")
+        pairs = deployment.write("pairs.csv", np.resize(workload.asked, (FILE_PAIRS, 2)))
+        (listed := deployment.folder / "nodes.csv").write_text("\n".join(["id", *np.resize(ids[0], FILE_NODES)]))
+        for task, *arguments in (
+            (f"Scores, command, s for {FILE_PAIRS:,}", "score", pairs),
+            (f"Weights, command, s for {FILE_PAIRS:,}", "score", pairs, "--model", "model-s"),
+            (f"Top 10, command, s for {FILE_NODES:,}", "recommend", "--for", listed),
+        ):
+            times[str(task)] = deployment.run(*arguments, "--output", deployment.folder / "output.csv")
+        async with deployment.serve(cores=2) as server:
+            times["Start-up, HTTP, s"] = server.start_seconds
+            for task, path in (("Scores", SCORE), ("Weights", "/v1/links/weight")):
+                times[f"{task}, HTTP, µs a pair"] = (
+                    await server.median(path, [pairs_body(asked)] * 5) * 1e6 / len(asked)
+                )
+            times["Top 10, HTTP, ms"] = 1000 * await server.median(TOP, [{"node": node} for node in nodes])
+            writes = [pairs_body(pair[None], "edges") for pair in asked[:CALLS]]
+            times["Write one edge, HTTP, ms"] = 1000 * await server.median("/v1/edges", writes, "PUT")
+
+        graph = linkcast.from_file(edges, "undirected")
+        times["Import, library, s"] = seconds(partial(linkcast.from_file, edges, "undirected"))
+    start = time.perf_counter()
+    predictor = linkcast.Predictor(graph, linkcast.train(graph), linkcast.train(graph, "model-s"))
+    times["Train both models, library, s"] = time.perf_counter() - start
+    for task, call in (("Scores", predictor.score), ("Weights", predictor.weigh)):
+        times[f"{task}, library, µs a pair"] = (
+            np.median([seconds(partial(call, *ids)) for _ in range(5)]) * 1e6 / len(asked)
+        )
+    times["Top 10, library, ms"] = 1000 * np.median([seconds(partial(predictor.recommend, node)) for node in nodes])
+    changes = [[SetEdge(*pair)] for pair in zip(*ids, strict=True)]
+    times["Write one edge, library, ms"] = 1000 * np.median([seconds(partial(apply, graph, c)) for c in changes])
+    return times
+
+
+async def latency(workloads: list[Workload]) -> None:
+    """The server has one core, and the client the other; then the server has both, for one large request at a time."""
+    titles = "Probe, ms", "One pair, ms", f"{CLIENTS} clients against one", "Top 10, ms", "200 pairs, ms", "Two cores"
+    show("Graph", *titles, header=True)
+    for workload in workloads:
+        asked = np.resize(workload.asked, (10_000, 2))
+        lone, large = [pairs_body(pair[None]) for pair in asked], [pairs_body(asked)] * 9
+        with scratch() as deployment:
+            deployment.run("import", deployment.write("edges.csv", workload.edges), "--kind", "undirected")
+            deployment.run("train", "--set", "steps=5")
+            async with deployment.serve() as server:
+                probe, pair = (
+                    await server.median("/health/live", [None] * 2000),
+                    await server.median(SCORE, lone[:2000]),
+                )
+                gain = await _rate(server, lone, CLIENTS) / await _rate(server, lone[:2000], 1)
+                top = await server.median(TOP, [{"node": str(node)} for node in asked[:CALLS, 0]])
+                batch = await server.median(SCORE, list(map(pairs_body, asked.reshape(-1, 200, 2))))
+                one_core = await server.median(SCORE, large)
+            async with deployment.serve(cores=2) as server:
+                two_cores = one_core / await server.median(SCORE, large)
+        lone_cell = f"{1000 * pair:.2f} ({pair / probe:.1f}x)"
+        show(workload.name, 1000 * probe, lone_cell, f"{gain:.1f}x", 1000 * top, 1000 * batch, f"{two_cores:.2f}x")
+
+
+async def _rate(server: Server, bodies: list[dict], clients: int) -> float:
+    start = time.perf_counter()
+    await asyncio.gather(*(server.median(SCORE, bodies[client::clients]) for client in range(clients)))
+    return len(bodies) / (time.perf_counter() - start)
