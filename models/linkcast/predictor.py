@@ -63,21 +63,17 @@ class Predictor:
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
         """How likely each source is to link with its target."""
         pairs, error = self._pairs(sources, targets)
-        score, linked = np.full(len(error), np.nan), np.zeros(len(error), bool)
-        if len(pairs):
-            score[error == 0] = self.link_model.score(self.graph, pairs)
-            linked[error == 0] = self.graph.edges_between(pairs)[0]
-        return Scores(score, linked, error)
+        score = self.link_model.score(self.graph, pairs) if len(pairs) else np.empty(0)
+        return Scores(_spread(score, error, np.nan), _spread(self.graph.edges_between(pairs)[0], error, False), error)
 
     def weigh(self, sources: Sequence[str], targets: Sequence[str]) -> Weights:
         """How heavy each link would be, supposing that it exists."""
         model = self._weight_model()
         pairs, error = self._pairs(sources, targets)
-        numbers = np.full((4, len(error)), np.nan)
-        if len(pairs):
-            numbers[:3, error == 0] = model.predict(self.graph, pairs).T
-            numbers[3, error == 0] = self.graph.edges_between(pairs)[1]
-        return Weights(numbers[0], numbers[1], numbers[2], numbers[3], error)
+        weight, low, high = _spread(
+            model.predict(self.graph, pairs) if len(pairs) else np.empty((0, 3)), error, np.nan
+        ).T
+        return Weights(weight, low, high, _spread(self.graph.edges_between(pairs)[1], error, np.nan), error)
 
     def recommend(self, node: str, query: Query | None = None) -> list[Recommendation]:
         """Whom this node should link to next, best first."""
@@ -117,5 +113,15 @@ class Predictor:
             raise InputError(f"There are {len(sources)} sources and {len(targets)} targets; give one of each a pair.")
         pairs = np.empty((len(sources), 2), np.int32)
         pairs[:, 0], pairs[:, 1] = self.graph.find(sources), self.graph.find(targets, Side.TARGET)
-        error = np.where(pairs.min(1) < 0, _UNKNOWN_NODE, _SAME_NODE * (pairs[:, 0] == pairs[:, 1]))
+        error = _SAME_NODE * (pairs[:, 0] == pairs[:, 1])
+        error[(pairs[:, 0] | pairs[:, 1]) < 0] = _UNKNOWN_NODE
         return pairs[error == 0], error
+
+
+def _spread(answers: np.ndarray, error: np.ndarray, missing: float) -> np.ndarray:
+    """One row for every pair, from those of the pairs that had no error."""
+    if len(answers) == len(error):
+        return answers
+    rows = np.full((len(error), *answers.shape[1:]), missing, answers.dtype)
+    rows[error == 0] = answers
+    return rows

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from linkcast.kernels.ids import hash_ids, match_ids
+
+_TEXT = pa.large_string()
 
 
 def _buffers(ids: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,8 +43,12 @@ class IdIndex:
 
     def find(self, ids: Sequence[str], is_target: bool) -> np.ndarray:
         """The row of each id, or -1."""
-        wanted = pa.array(ids, pa.large_string())
-        keys = id_keys(wanted, np.full(len(wanted), is_target))
+        wanted, keys = _buffers(pa.array(ids, _TEXT)), np.empty(len(ids), np.int64)
+        hash_ids(*wanted, np.full(len(ids), is_target, np.uint8), keys)
         found = self.sorted_keys.searchsorted(keys)
-        match_ids(*_buffers(wanted), keys, *_buffers(self.ids), self.sorted_keys, self.order, found)
+        match_ids(*wanted, keys, *self._known, self.sorted_keys, self.order, found)
         return found.astype(np.int32)
+
+    @cached_property
+    def _known(self) -> tuple[np.ndarray, np.ndarray]:
+        return _buffers(self.ids)

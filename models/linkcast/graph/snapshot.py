@@ -22,7 +22,7 @@ def weight_columns(kind: Kind, weighted: bool) -> int:
 
 def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
     """Pairs of node indices in the one layout that the kernels are compiled for."""
-    return np.require(np.reshape(pairs, (-1, 2)), np.int32, ["C", "W"])
+    return np.array(pairs, np.int32, order="C").reshape(-1, 2)
 
 
 def by_popularity(kind: Kind, spans: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -107,7 +107,7 @@ class Graph:
         """The index of each id, or -1. Only a bipartite graph has sides."""
         side = side if self.kind is Kind.BIPARTITE else Side.SOURCE
         found = self.nodes.find(ids, side)
-        missing = np.flatnonzero(found < 0)
+        (missing,) = (found < 0).nonzero()
         if len(missing):  # stored ids are normalised, so only these can need it
             found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
         return found

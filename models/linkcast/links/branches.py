@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from linkcast.kernels.scales import LABELS
 from linkcast.kernels.subgraphs import DIRECTIONS, input_count
-from linkcast.links.layers import Batch, NeighborSum, Squash, SubgraphSum
+from linkcast.links.layers import Batch, Squash, neighbor_sum, subgraph_sum
 
 CHANNELS = 32
 
@@ -24,9 +24,9 @@ class EndsBranch(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         states = self.inputs(self.squash(batch.inputs)).add_(self.labels.index_select(0, batch.labels)).relu_()
-        around = NeighborSum.apply(states, batch) * batch.offsets.diff().float().rsqrt_()[:, None]
+        around = neighbor_sum(states, batch) * batch.offsets.diff().float().rsqrt_()[:, None]
         states = self.own(states).addmm_(around, self.neighbors.weight.T).relu_()
-        first, pooled = batch.starts[:-1], SubgraphSum.apply(states, batch) * 0.2
+        first, pooled = batch.starts[:-1], subgraph_sum(states, batch) * 0.2
         return torch.cat([states.index_select(0, first), states.index_select(0, first + 1), pooled], 1)
 
 
@@ -50,9 +50,9 @@ class SortBranch(nn.Module):
         states, norm = self.labels.index_select(0, batch.labels), 1 / batch.offsets.diff()[:, None]
         if self.directions:
             states = states + self.directions(batch.inputs[:, DIRECTIONS:].sign())
-        layers = [_tanh(NeighborSum.apply(states, batch) * norm)]
+        layers = [_tanh(neighbor_sum(states, batch) * norm)]
         for convolution in self.convolutions:
-            layers.append(_tanh(convolution(NeighborSum.apply(layers[-1], batch) * norm)))
+            layers.append(_tanh(convolution(neighbor_sum(layers[-1], batch) * norm)))
         # The first 1-D convolution reads one node at a time, so it can come before the sort, which then moves less.
         mixed = torch.cat([self.mix(torch.cat(layers, 1)).relu_(), layers[-1]], 1)
         rows = self.pool(mixed, batch.owners().long(), dim_size=len(batch.starts) - 1).unflatten(1, (-1, 17))

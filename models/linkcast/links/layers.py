@@ -1,5 +1,7 @@
 """The pieces that both subgraph branches are made of."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,37 +34,36 @@ class Batch(NamedTuple):
         return torch.repeat_interleave(self.starts.diff(), output_size=len(self.labels))
 
 
-def _sum_rows(states: Tensor, columns: Tensor, offsets: Tensor) -> Tensor:
-    # A product with a CSR matrix of ones. This operator is several times faster on a CPU than the sparse products.
+def neighbor_sum(states: Tensor, batch: Batch) -> Tensor:
+    """Each node's state plus its neighbours'. The adjacency is symmetric, so the gradient is the same sum."""
+    rows = partial(_sum_rows, batch.columns, batch.offsets)
+    return _Linear.apply(states, rows, rows) if states.requires_grad else rows(states)
+
+
+def subgraph_sum(states: Tensor, batch: Batch) -> Tensor:
+    """The sum of each subgraph's states."""
+    rows = partial(_sum_rows, torch.arange(states.shape[0], dtype=torch.int32, device=states.device), batch.starts)
+    if states.requires_grad:
+        return _Linear.apply(states, rows, lambda gradient: gradient.index_select(0, batch.owners()))
+    return rows(states)
+
+
+def _sum_rows(columns: Tensor, offsets: Tensor, states: Tensor) -> Tensor:
+    # A product with a CSR matrix of ones. On a CPU this operator is five times as fast as the sparse product.
     return functional.embedding_bag(columns, states, offsets, mode="sum", include_last_offset=True)
 
 
-class NeighborSum(torch.autograd.Function):
-    """Each node's state plus its neighbours'. The adjacency is symmetric, so the gradient is the same sum."""
+class _Linear(torch.autograd.Function):
+    """A linear map given with its transpose, which torch would otherwise find by sorting at every step."""
 
     @staticmethod
-    def forward(context: Any, states: Tensor, batch: Batch) -> Tensor:
-        context.batch = batch
-        return _sum_rows(states.detach(), batch.columns, batch.offsets)
+    def forward(context: Any, states: Tensor, forward: Callable, transposed: Callable) -> Tensor:
+        context.transposed = transposed
+        return forward(states.detach())
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _sum_rows(gradient.contiguous(), context.batch.columns, context.batch.offsets), None
-
-
-class SubgraphSum(torch.autograd.Function):
-    """The sum of each subgraph's states."""
-
-    @staticmethod
-    def forward(context: Any, states: Tensor, batch: Batch) -> Tensor:
-        context.batch = batch
-        return _sum_rows(
-            states.detach(), torch.arange(len(states), dtype=torch.int32, device=states.device), batch.starts
-        )
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient.index_select(0, context.batch.owners()), None
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed(gradient.contiguous()), None, None
 
 
 class Squash(nn.Module):

@@ -14,7 +14,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.links.config import MLinkConfig
 from linkcast.links.examples import draw_examples
 from linkcast.links.inputs import link_inputs, make_recipe
-from linkcast.links.layers import Batch, NeighborSum, SubgraphSum
+from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
 from linkcast.links.trainer import best_epoch
 from linkcast.predictor import Predictor
 from linkcast.training import train
@@ -32,8 +32,8 @@ def test_sums_and_their_gradients_match_pytorch_geometric(graph):
     edge_index = torch.stack([batch.columns, torch.repeat_interleave(batch.offsets.diff())]).long()
     states = torch.randn(len(batch.labels), 3, dtype=torch.float64, requires_grad=True)
     for ours, theirs in (
-        (NeighborSum.apply(states, batch), SimpleConv()(states, edge_index)),
-        (SubgraphSum.apply(states, batch), global_add_pool(states, batch.owners().long())),
+        (neighbor_sum(states, batch), SimpleConv()(states, edge_index)),
+        (subgraph_sum(states, batch), global_add_pool(states, batch.owners().long())),
     ):
         torch.testing.assert_close(ours, theirs)
         torch.testing.assert_close(*(torch.autograd.grad(sums.square().sum(), states) for sums in (ours, theirs)))
