@@ -1,15 +1,18 @@
 """Biases and low-rank factors fitted to the weights; kernels/factors.py gives the layout."""
 
+from functools import partial
+
 import numpy as np
 
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.adjacency import IN, OUT
 from linkcast.kernels.factors import BLOCK, MOST_FITTED, list_weights, solve_blocks
+from linkcast.threads import map_chunks
 from linkcast.weights.scale import Scale
 
 PART = "factors"
-ROUNDS = 8
+ROUNDS, CHUNK = 8, 16_384
 
 
 def initial_factors(count: int, seed: int) -> np.ndarray:
@@ -27,8 +30,13 @@ def fit_factors(graph: Graph, table: Embeddings, nodes: np.ndarray, scale: Scale
         edges.append((np.empty(len(nodes) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)))
         list_weights(graph.adjacency, table.lookup, np.array(scale), nodes, direction, *edges[-1])
     blocks = [np.ascontiguousarray(half) for half in np.hsplit(table.part(PART), 2)]
-    gram = np.empty((BLOCK + 2, BLOCK), np.float32)
+
+    def solve(way: int, indices: np.ndarray) -> np.ndarray:
+        scratch = (np.empty((count, BLOCK), np.float32) for count in (MOST_FITTED, BLOCK, 1))
+        solve_blocks(indices, rows, *edges[way], blocks[1 - way], ridge, *scratch, blocks[way])
+        return indices
+
     for _ in range(ROUNDS):
         for way in range(2):
-            solve_blocks(rows, *edges[way], blocks[1 - way], ridge, gram, blocks[way])
+            map_chunks(partial(solve, way), np.arange(len(nodes)), CHUNK)
     table.part(PART)[rows] = np.hstack([half[rows] for half in blocks])

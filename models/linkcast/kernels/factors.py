@@ -46,44 +46,54 @@ def list_weights(
         bounds[index + 1] = count
 
 
+@inline
+def _add_row(target: np.ndarray, to: int, factor: float, source: np.ndarray, at: int) -> None:
+    # A length that is not a constant: the compiler would unroll that loop, and then use no vector instructions.
+    for column in range(np.uint64(target.shape[1])):
+        target[to, column] += factor * source[at, column]
+
+
 @kernel
 def solve_blocks(
+    indices: np.ndarray,
     rows: np.ndarray,
     bounds: np.ndarray,
     others: np.ndarray,
     values: np.ndarray,
     fixed: np.ndarray,
     ridge: float,
+    gathered: np.ndarray,
     gram: np.ndarray,
+    right: np.ndarray,
     solved: np.ndarray,
 ) -> None:
-    """Move each of these rows of `solved` toward its ridge regression on `fixed`, by coordinate descent.
+    """Move `solved[rows[indices]]` toward their ridge regressions on `fixed`, by coordinate descent.
 
-    `gram` is float32[BLOCK + 2, BLOCK] of scratch: the normal equations, their right side, and one regressor.
+    The scratch arrays are float32 with BLOCK columns: MOST_FITTED rows of regressors, and the normal equations' BLOCK
+    rows and one right side.
     """
-    right, regressor = BLOCK, BLOCK + 1
-    for index in range(len(rows)):
-        for first in range(BLOCK + 1):
+    for index in indices:
+        start, count, own = bounds[index], bounds[index + 1] - bounds[index], rows[index]
+        # Both ends of each row are fetched first, in a loop short enough for their cache misses to overlap.
+        for at in range(count):
+            gathered[at, 0] = fixed[others[start + at], 0]
+            gathered[at, BLOCK - 1] = fixed[others[start + at], BLOCK - 1]
+        for first in range(BLOCK):
+            right[0, first] = 0
             for second in range(BLOCK):
                 gram[first, second] = 0
-        for at in range(bounds[index], bounds[index + 1]):
-            other = np.uint32(others[at])
-            for column in range(BLOCK):
-                gram[regressor, column] = fixed[other, column]
-            gram[regressor, 0] = 1
-            for first in range(BLOCK + 1):
-                factor = values[at] - fixed[other, 0] if first == right else gram[regressor, first]
-                for second in range(BLOCK):
-                    gram[first, second] += factor * gram[regressor, second]
-        own = np.uint32(rows[index])
+        for at in range(count):
+            for column in range(1, BLOCK - 1):
+                gathered[at, column] = fixed[np.uint32(others[start + at]), column]
+            target, gathered[at, 0] = values[start + at] - gathered[at, 0], 1
+            _add_row(right, 0, target, gathered, at)
+            for first in range(BLOCK):
+                _add_row(gram, first, gathered[at, first], gathered, at)
         for first in range(BLOCK):
             gram[first, first] += np.float32(ridge if first else BIAS_RIDGE)
-            factor = solved[own, first]
-            for second in range(BLOCK):
-                gram[right, second] -= factor * gram[first, second]
+            _add_row(right, 0, -solved[own, first], gram, first)
         for _ in range(SWEEPS):
             for first in range(BLOCK):
-                change = gram[right, first] / gram[first, first]
+                change = right[0, first] / gram[first, first]
                 solved[own, first] += change
-                for second in range(BLOCK):
-                    gram[right, second] -= change * gram[first, second]
+                _add_row(right, 0, -change, gram, first)

@@ -106,7 +106,7 @@ def _describe_own(
                 fitted, shared, norm = fitted + factor * own[column], shared + factor * far[column], norm + factor**2
         offset += value - bias
         residuals += (value - bias - own[0] - fitted) ** 2
-        likeness = (max(shared, 0) ** 2 / (norm * far_norm + 1e-6)) ** 2
+        likeness = ((shared * (shared > 0)) ** 2 / (norm * far_norm + 1e-6)) ** 2
         like_factors, factors_mass = like_factors + likeness * (value - bias - own[0]), factors_mass + likeness
         likeness = 1 / (1 + 16 * (bias - far[0]) ** 2) ** 2
         like_bias, bias_mass = like_bias + likeness * value, bias_mass + likeness

@@ -19,7 +19,8 @@ def levels_of(weights: np.ndarray, scale: Scale) -> np.ndarray:
     """Weights that occur: every common one, and enough others to leave no wide gap in rank or on the scale."""
     ordered = np.sort(weights)
     by_rank = np.linspace(0, len(ordered) - 1, LEVELS).astype(int)
-    by_scale = ordered.searchsorted(scale.inverse(np.linspace(*scale.forward(ordered[[0, -1]]), LEVELS)))
+    least, most = scale.forward(ordered[[0, -1]])
+    by_scale = ordered.searchsorted(scale.inverse(np.linspace(least, most, LEVELS)))
     return np.unique(ordered[np.minimum(np.concatenate([by_rank, by_scale]), len(ordered) - 1)])
 
 
@@ -58,12 +59,12 @@ class Calibration:
         """float64[n, 3]: the weight and the ends of its interval."""
         return self._stretched(outputs, np.interp(outputs[:, 1] + outputs[:, 2], *self._to_stretch))
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {f"calibration.{field.name}": np.atleast_1d(getattr(self, field.name)) for field in fields(self)}
+    def arrays(self, prefix: str = "calibration.") -> dict[str, np.ndarray]:
+        return {prefix + field.name: np.atleast_1d(getattr(self, field.name)) for field in fields(self)}
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        scale, levels, trust, widths, stretches = (arrays[f"calibration.{field.name}"] for field in fields(cls))
+    def restore(cls, arrays: Mapping[str, np.ndarray], prefix: str = "calibration.") -> Self:
+        scale, levels, trust, widths, stretches = (arrays[prefix + field.name] for field in fields(cls))
         return cls(Scale(*scale.tolist()), levels, trust.item(), widths, stretches)
 
     def _stretched(self, outputs: np.ndarray, stretch: np.ndarray) -> np.ndarray:

@@ -20,14 +20,17 @@ class Examples(NamedTuple):
     holders: (
         np.ndarray
     )  # int64[n]: the member of the network that validates on the example and never trains on it, or -1
+    made_up: np.ndarray  # bool[n]: whether this is an edge's second example, in which an end poses as a newcomer
 
-    def sample(self, count: int, rng: np.random.Generator) -> Self:
-        """At most this many, in a random order."""
-        rows = rng.permutation(len(self.weights))[:count]
+    def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(column[rows] for column in self))
 
-    def joined(self, other: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(self, other, strict=True)))
+    def sample(self, count: int | None, rng: np.random.Generator) -> Self:
+        """At most this many, or all, in a random order."""
+        return self.take(rng.permutation(len(self.weights))[:count])
+
+    def joined(self, *others: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(self, *others, strict=True)))
 
 
 class Memory(NamedTuple):
@@ -70,5 +73,5 @@ def assign_folds(count: int, folds: int) -> np.ndarray:
 
 
 def assign_holders(count: int, members: int, rng: np.random.Generator) -> np.ndarray:
-    holders = rng.permutation(count) // max(1, min(validation_count(count), count // members))
+    holders = rng.permutation(count) // min(validation_count(count), count // members)
     return np.where(holders < members, holders, -1)

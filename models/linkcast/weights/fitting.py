@@ -4,19 +4,30 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from linkcast.evaluation.weights import validation_metrics
 from linkcast.model import Run
 from linkcast.networks import seeded, torch_device
 from linkcast.weights.examples import Examples
 from linkcast.weights.network import WeightNetwork, adam, optimize
+from linkcast.weights.newcomers import Calibrations, has_newcomer
 from linkcast.weights.scale import Scale
 
 BATCH_RANGE = (32, 384)
 
 
+def calibrate(
+    outputs: np.ndarray, held: Examples, scale: Scale, levels: np.ndarray, train_weights: np.ndarray
+) -> tuple[Calibrations, dict[str, float | str]]:
+    """The calibration from these held-out examples, and the model's figures on the real ones among them."""
+    new, real = has_newcomer(held.inputs), ~held.made_up
+    calibration = Calibrations.fit(scale, levels, outputs, held.weights, new)
+    return calibration, validation_metrics(calibration.apply(outputs, new)[real], held.weights[real], train_weights)
+
+
 def fit_network(
     network: WeightNetwork, examples: Examples, scale: Scale, passes: int, steps: int, rate: float, run: Run
-) -> tuple[np.ndarray, np.ndarray]:
-    """Train in place. Returns raw outputs for the held-out examples, each from its own holder, and their rows."""
+) -> tuple[np.ndarray, Examples]:
+    """Train in place. Returns raw outputs for the held-out examples, each from its holder, and those examples."""
     device = torch_device(run.device)
     inputs = torch.from_numpy(examples.inputs).to(device)
     targets = torch.tensor(scale.forward(examples.weights), dtype=torch.float32, device=device)
@@ -45,7 +56,7 @@ def fit_network(
     with torch.no_grad():
         outputs = held_out_outputs().flatten(0, 1).double().cpu().numpy()
     network.cpu()
-    return outputs, held.flatten().cpu().numpy()
+    return outputs, examples.take(held.flatten().cpu().numpy())
 
 
 def _equal_rows(lists: list[np.ndarray]) -> Tensor:

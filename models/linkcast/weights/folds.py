@@ -14,10 +14,10 @@ from linkcast.weights.config import WeightConfig
 from linkcast.weights.edges import weighted_rows
 from linkcast.weights.examples import Examples, assign_folds, assign_holders
 from linkcast.weights.inputs import fitted_weights, pair_inputs
+from linkcast.weights.newcomers import with_newcomers
 from linkcast.weights.scale import Scale
 
 RIDGES = (16.0, 8.0, 4.0, 2.0)
-NEWCOMERS = 0.04  # the share of nodes that lose their vectors in a fold, to stand for those that arrive after training
 # Beside the neighborhoods, longer training of Model R's vectors does not lower the error.
 BRIEF_MODEL_R: dict[str, Any] = {"width": 16, "depth": 1, "passes": 4, "steps": 200}
 
@@ -34,18 +34,26 @@ class Folds:
         self._vectors = self._train_copies() if config.embedding == model_r.NAME else embed(graph, self.config, run)
 
     def examples(self) -> Examples:
-        rng, inputs = np.random.default_rng(self._run.seed), []
+        rng, parts = np.random.default_rng(self._run.seed), []
+        holders = assign_holders(int((self._folds >= 0).sum()), self.config.members, rng)
+
+        def read(graph: Graph, table: Embeddings, at: np.ndarray, made_up: bool) -> Examples:
+            inputs = pair_inputs(graph, table, self.scale, self._pairs[at])
+            return Examples(inputs, self.weights[at], holders[at], np.full(len(at), made_up))
+
         for fold in range(self._count):
-            hidden, visible = self._folds == fold, np.ones(len(self._edges), bool)
+            hidden, visible = np.flatnonzero(self._folds == fold), np.ones(len(self._edges), bool)
             visible[self._rows[hidden]] = False
-            graph = Graph.build(self._edges.take(visible))
+            edges = self._edges.take(visible)
+            graph = Graph.build(edges)
             if self.config.neighborhoods and fold == 0:
                 self.ridge = self._best_ridge(graph, hidden)
-            table = self._table(graph, fold, self.ridge, rng.random(graph.size) >= NEWCOMERS)
-            inputs.append(pair_inputs(graph, table, self.scale, self._pairs[hidden]))
+            table = self._table(graph, fold, self.ridge)
+            parts.append(read(graph, table, hidden, made_up=False))
+            graph, table, is_newcomer = with_newcomers(graph, edges, table, rng)
+            parts.append(read(graph, table, hidden[is_newcomer[self._pairs[hidden]].any(1)], made_up=True))
             self._run.progress("Reading folds", fold + 1, self._count)
-        weights = self.weights[self._folds >= 0]
-        return Examples(np.concatenate(inputs), weights, assign_holders(len(weights), self.config.members, rng))
+        return Examples.joined(*parts)
 
     def final_table(self) -> Embeddings:
         return self._table(self._graph, self._count, self.ridge)
@@ -62,17 +70,19 @@ class Folds:
             errors.append(np.mean((fitted_weights(graph, self._table(graph, 0, ridge), pairs) - truth) ** 2))
             if errors[-1] > min(errors):
                 break
+            self._run.progress("Fitting factors", len(errors), len(RIDGES) + 1)
+        self._run.progress("Fitting factors", len(RIDGES) + 1, len(RIDGES) + 1)
         return RIDGES[int(np.argmin(errors))]
 
-    def _table(self, graph: Graph, fold: int, ridge: float, kept: np.ndarray | bool = True) -> Embeddings:
-        """The vectors that have not seen this fold, for the nodes that have one and, by rank, are kept."""
+    def _table(self, graph: Graph, fold: int, ridge: float) -> Embeddings:
+        """The vectors that have not seen this fold, for the nodes that have one."""
         if isinstance(self._vectors, Embeddings):
             rows = self._vectors.rows(graph.keys(self._order))
-            ranks = np.flatnonzero((rows >= 0) & kept)
+            ranks = np.flatnonzero(rows >= 0)
             parts = {name: self._vectors.part(name)[rows[ranks]] for name in self._vectors.parts}
         else:
             weighted = np.bincount(self._pairs[self._folds != fold].ravel(), minlength=graph.size) > 0
-            ranks = np.flatnonzero(weighted[self._order] & kept)
+            ranks = np.flatnonzero(weighted[self._order])
             parts = {model_r.NAME: self._vectors[fold][ranks]}
         if self.config.neighborhoods:
             parts[factors.PART] = factors.initial_factors(len(ranks), self._run.seed)

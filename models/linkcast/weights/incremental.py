@@ -8,7 +8,6 @@ import pyarrow as pa
 from linkcast.embeddings import factors
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import TrainingError
-from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph import overlay
 from linkcast.graph.changes import DeleteEdge
 from linkcast.graph.snapshot import Graph, as_pairs
@@ -16,9 +15,10 @@ from linkcast.kernels.adjacency import START, TARGET_SIDE
 from linkcast.kernels.factors import MOST_FITTED
 from linkcast.model import Run, WeightModel
 from linkcast.terms import Kind
-from linkcast.weights.calibration import Calibration, levels_of
-from linkcast.weights.examples import Examples, Memory, assign_holders
-from linkcast.weights.fitting import fit_network
+from linkcast.weights.calibration import levels_of
+from linkcast.weights.edges import VALIDATION_SHARE
+from linkcast.weights.examples import Examples, Memory
+from linkcast.weights.fitting import calibrate, fit_network
 from linkcast.weights.inputs import pair_inputs
 from linkcast.weights.model_s import ModelS
 from linkcast.weights.scale import Scale
@@ -35,7 +35,8 @@ def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, r
     """
     if not isinstance(model, ModelS) or model.memory is None:
         raise TrainingError(f"{model.name} cannot be continued; only model-s and model-s-paper can. Train it afresh.")
-    rng, memory, scale = np.random.default_rng(run.seed), model.memory, model.calibration.scale
+    memory, scale, members = model.memory, model.calibration.scale, model.config.members
+    rng = np.random.default_rng([run.seed, memory.edges_seen])  # a run of small updates must not all draw alike
     pairs, weights = _weighted(graph, as_pairs(new_pairs), rng)
     if not len(pairs):
         raise TrainingError(f"No edge with a weight has been written since {model.name} was trained.")
@@ -55,18 +56,21 @@ def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, r
         inputs.append(pair_inputs(hidden, _refit(hidden, nearby, touched, ids, scale, memory, run), scale, fold))
         run.progress("Reading new edges", done + 1, len(folds))
     count = sum(map(len, folds))
-    new = Examples(np.concatenate(inputs), weights[:count], assign_holders(count, model.config.members, rng))
-    examples = memory.replay.joined(new).sample(len(memory.replay.weights) + count, rng)
+    holders = rng.integers(max(members, round(1 / VALIDATION_SHARE)), size=count)
+    new = Examples(
+        np.concatenate(inputs), weights[:count], np.where(holders < members, holders, -1), np.zeros(count, bool)
+    )
+    examples = memory.replay.joined(new).sample(None, rng)
 
     network = copy.deepcopy(model.network).float().requires_grad_(True)
     outputs, held = fit_network(network, examples, scale, PASSES, STEPS, RATE, run)
-    levels = levels_of(np.concatenate([model.calibration.levels, examples.weights]), scale)
-    calibration = Calibration.fit(scale, levels, outputs, examples.weights[held])
+    levels = levels_of(np.concatenate([model.calibration.known.levels, examples.weights]), scale)
+    calibration, metrics = calibrate(outputs, held, scale, levels, examples.weights)
     table = model.embeddings.updated(_refit(graph, nearby, touched, ids, scale, memory, run))
     after = ModelS(
         model.name, model.kind, model.config, table, network, calibration, memory.after(new, len(pairs), rng)
     )
-    after.metrics = validation_metrics(calibration.apply(outputs), examples.weights[held], examples.weights)
+    after.metrics = metrics
     return after
 
 

@@ -12,7 +12,7 @@ from linkcast.weights.scale import Scale
 
 
 def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray) -> np.ndarray:
-    """float32[n, 2, inputs]: each end's embedding and, if the table has factors, its neighborhood.
+    """float32[n, 2, inputs]: each end's neighborhood if the table has factors, its embedding, and 1 if it has one.
 
     The factors themselves are no input, since each fit turns them differently.
     """
@@ -28,7 +28,7 @@ def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray
         graph.adjacency, undirected, table.lookup, columns.start, np.array(scale), pairs, vectors, *scratch, described
     )
     flat = described.reshape(len(pairs), 2, described.shape[2] * COLUMNS)
-    return np.concatenate([vectors[..., : columns.start], vectors[..., columns.stop :], flat], 2)
+    return np.concatenate([flat, vectors[..., : columns.start], vectors[..., columns.stop :]], 2)
 
 
 def fitted_weights(graph: Graph, table: Embeddings, pairs: np.ndarray) -> np.ndarray:

@@ -9,11 +9,12 @@ from linkcast.embeddings.model_r import NAME, train_model_r
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import key_order
 from linkcast.errors import InputError
-from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
-from linkcast.weights.calibration import Calibration, levels_of
+from linkcast.weights.calibration import levels_of
 from linkcast.weights.edges import validation_count, weighted_rows
+from linkcast.weights.examples import Examples
+from linkcast.weights.fitting import calibrate
 from linkcast.weights.model_s import ModelS
 from linkcast.weights.scale import Scale
 
@@ -36,9 +37,11 @@ class ModelR(ModelS):
         network, (vectors,) = train_model_r(graph, ranked, scale.forward(weights), hidden_from, 1, config, run)
         trained = np.unique(ranked[held:])
         table = Embeddings.of_nodes(graph, order[trained], {NAME: vectors[trained]})
+        inputs = table.of_pairs(graph, pairs[:held])
         with torch.no_grad():
-            outputs = network.answer(torch.from_numpy(table.of_pairs(graph, pairs[:held])))[0].double().numpy()
-        calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, weights[:held])
+            outputs = network.answer(torch.from_numpy(inputs))[0].double().numpy()
+        examples = Examples(inputs, weights[:held], np.zeros(held, int), np.zeros(held, bool))
+        calibration, metrics = calibrate(outputs, examples, scale, levels_of(weights, scale), weights[held:])
         model = cls(name, graph.kind, config, table, network, calibration)
-        model.metrics = validation_metrics(calibration.apply(outputs), weights[:held], weights[held:])
+        model.metrics = metrics
         return model

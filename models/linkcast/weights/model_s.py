@@ -7,19 +7,19 @@ import numpy as np
 import torch
 
 from linkcast.embeddings.table import Embeddings
-from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run, WeightModel
 from linkcast.networks import load_arrays, seeded, to_arrays, torch_device
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
-from linkcast.weights.calibration import Calibration, levels_of
+from linkcast.weights.calibration import levels_of
 from linkcast.weights.config import WeightConfig
 from linkcast.weights.examples import MOST_REPLAYED, Memory
-from linkcast.weights.fitting import fit_network
+from linkcast.weights.fitting import calibrate, fit_network
 from linkcast.weights.folds import Folds
 from linkcast.weights.inputs import pair_inputs
 from linkcast.weights.network import WeightNetwork
+from linkcast.weights.newcomers import Calibrations, has_newcomer
 
 RATE = 0.005
 CHUNK = 256  # pairs; their activations then stay in the cache
@@ -36,7 +36,7 @@ class ModelS(WeightModel):
         config: WeightConfig,
         embeddings: Embeddings,
         network: WeightNetwork,
-        calibration: Calibration,
+        calibration: Calibrations,
         memory: Memory | None = None,
     ) -> None:
         super().__init__(name, kind, config)
@@ -53,18 +53,19 @@ class ModelS(WeightModel):
             network = _network(graph.kind, config, examples.inputs.shape[2])
         network.standardize(torch.from_numpy(examples.inputs))
         outputs, held = fit_network(network, examples, scale, config.passes, config.steps, RATE, run)
-        calibration = Calibration.fit(scale, levels_of(weights, scale), outputs, examples.weights[held])
+        calibration, metrics = calibrate(outputs, held, scale, levels_of(weights, scale), weights)
         memory = Memory(examples.sample(MOST_REPLAYED, np.random.default_rng(run.seed)), len(weights), folds.ridge)
         model = cls(name, graph.kind, config, folds.final_table(), network, calibration, memory)
-        model.metrics = validation_metrics(calibration.apply(outputs), examples.weights[held], weights)
+        model.metrics = metrics
         return model
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        def outputs(chunk: np.ndarray) -> np.ndarray:
+        def answer(chunk: np.ndarray) -> np.ndarray:
             inputs = pair_inputs(graph, self.embeddings, self.calibration.scale, chunk)
-            return self.network.answer(torch.from_numpy(inputs)).mean(0).numpy()
+            outputs = self.network.answer(torch.from_numpy(inputs)).mean(0).numpy()
+            return self.calibration.apply(outputs, has_newcomer(inputs))
 
-        return self.calibration.apply(map_chunks(outputs, pairs, CHUNK)) if len(pairs) else np.empty((0, 3))
+        return map_chunks(answer, pairs, CHUNK) if len(pairs) else np.empty((0, 3))
 
     def arrays(self) -> dict[str, np.ndarray]:
         memory = self.memory.arrays() if self.memory else {}
@@ -74,7 +75,7 @@ class ModelS(WeightModel):
     def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
         network = _network(kind, config, arrays["network.center"].shape[1])
         load_arrays(network, arrays, "network.")
-        embeddings, calibration = Embeddings.restore(arrays), Calibration.restore(arrays)
+        embeddings, calibration = Embeddings.restore(arrays), Calibrations.restore(arrays)
         return cls(name, kind, config, embeddings, network, calibration, Memory.restore(arrays))
 
 

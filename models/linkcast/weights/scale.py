@@ -39,7 +39,7 @@ class Scale(NamedTuple):
 
     def forward(self, weights: np.ndarray) -> np.ndarray:
         values = np.empty(len(weights))
-        scale_weights(np.array(self), np.require(weights, np.float64, "CW"), values)
+        scale_weights(np.array(self), np.require(weights, np.float64, ("C", "W")), values)
         return values
 
     def inverse(self, values: np.ndarray) -> np.ndarray:

@@ -141,8 +141,8 @@ def test_every_input_matches_plain_python(case):
     inputs = pair_inputs(case.graph, case.table, case.scale, case.pairs)
     for pair, found in zip(case.pairs.tolist(), inputs, strict=True):
         for end in range(2):
-            assert found[end, 0] == (pair[end] in case.nodes)
-            for way, values in enumerate(found[end, 1:].reshape(-1, column.COLUMNS)):
+            assert found[end, -1] == (pair[end] in case.nodes)
+            for way, values in enumerate(found[end, :-1].reshape(-1, column.COLUMNS)):
                 assert values.tolist() == pytest.approx(case.described(tuple(pair), end, way), abs=1e-4)
 
 

@@ -8,9 +8,11 @@ from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
 from linkcast.training import train
-from linkcast.weights import examples, model_s
+from linkcast.weights import examples
 from linkcast.weights.config import WeightConfig
 from linkcast.weights.folds import Folds
+from linkcast.weights.inputs import pair_inputs
+from linkcast.weights.newcomers import has_newcomer
 
 QUICK = {"steps": 150, "folds": 4}
 
@@ -66,28 +68,30 @@ def test_random_weights_are_not_predicted(name, kind):
 
 def test_a_folds_inputs_do_not_depend_on_its_weights():
     known, _ = additive(np.exp)
-    config, run = WeightConfig(embedding="lle", folds=4), Run()
-    before = Folds(Graph.build(known), config, run)
-    first, last = (part := before.examples()).inputs, len(part.weights) // 4 - 4
+
+    def real_examples():
+        folds = Folds(Graph.build(known), WeightConfig(embedding="lle", folds=4), Run())
+        return (found := folds.examples()).take(~found.made_up)
+
+    before, last = real_examples(), len(known) // 4 - 4
     # Swap the last fold's weights among themselves, which leaves the scale as it was.
-    rows = np.flatnonzero(np.isin(known.weights, part.weights[-last:]))
+    rows = np.flatnonzero(np.isin(known.weights, before.weights[-last:]))
     known.weights[rows] = known.weights[rows[::-1]]
-    after = Folds(Graph.build(known), config, run)
-    second = after.examples().inputs
-    assert after.ridge == before.ridge
-    assert second[-last:] == pytest.approx(first[-last:], abs=1e-4)
-    assert second[:last] != pytest.approx(first[:last], abs=1e-2)
+    change = np.abs(real_examples().inputs - before.inputs)
+    assert change[-last:].max() < 1e-4
+    assert change[:last].max() > 0.1
 
 
-def test_intervals_are_wider_for_a_node_of_which_nothing_is_known():
-    rng = np.random.default_rng(0)
-    sizes = rng.normal(0, 1, 700)
-    rows = [(a, b) for a in range(60) for b in range(a)] + [(a, a % 60) for a in range(60, 650)]
-    edges = graphs.edge_list("undirected", [(a, b, np.exp(sizes[a] + sizes[b])) for a, b in rows], nodes=range(700))
-    graph = Graph.build(edges)
+def test_intervals_widen_and_still_cover_for_newcomers_to_a_dense_graph():
+    sizes = np.random.default_rng(0).normal(0, 1, 300)
+    rows = [(a, b, np.exp(sizes[a] + sizes[b])) for a in range(80) for b in range(a) if (a + b) % 2]
+    graph = graphs.graph("undirected", rows, nodes=range(300))
     model = train(graph, "model-s", QUICK)
-    known, unknown = (model.predict(graph, np.array([(first + n, n) for n in range(30)])) for first in (30, 650))
-    assert np.log(unknown[:, 2] / unknown[:, 1]).mean() > 2 * np.log(known[:, 2] / known[:, 1]).mean()
+    known, new = (np.array([(a, a % 10) for a in nodes]) for nodes in (range(10, 80), range(80, 300)))
+    (_, low, high), (_, new_low, new_high) = (model.predict(graph, pairs).T for pairs in (known, new))
+    assert np.log(new_high / new_low).mean() > 3 * np.log(high / low).mean()
+    truth = np.exp(sizes[new].sum(1))
+    assert np.mean((new_low <= truth) & (truth <= new_high)) > 0.65
 
 
 def test_the_reverse_edge_is_read_and_edges_without_weights_do_no_harm():
@@ -105,7 +109,7 @@ def test_a_large_graph_trains_on_a_bounded_sample(monkeypatch):
     known, test = additive(np.exp)
     graph, stages = Graph.build(known), {}
     model = train(graph, "model-s", QUICK, progress=lambda stage, *counts: stages.update({stage: counts}))
-    assert len(model.memory.replay.weights) == 300
+    assert (~model.memory.replay.made_up).sum() == 300
     assert stages["Reading folds"] == (1, 1)
     assert all(done == total for done, total in stages.values())
     assert errors(model, graph, test)[0] < 0.5
@@ -139,6 +143,6 @@ def test_a_model_trained_on_cuda_predicts_the_same_on_the_cpu(name):
     model = checkpoint.parse(checkpoint.dumps(train(graph, name, QUICK, device="cuda"))).model()
     on_cpu = model.predict(graph, test.pairs)
     assert errors(model, graph, test)[0] < 0.5
-    inputs = model_s.pair_inputs(graph, model.embeddings, model.calibration.scale, test.pairs)
+    inputs = pair_inputs(graph, model.embeddings, model.calibration.scale, test.pairs)
     outputs = model.network.cuda().answer(torch.from_numpy(inputs).cuda()).mean(0).cpu().numpy()
-    assert model.calibration.apply(outputs) == pytest.approx(on_cpu, rel=1e-6)
+    assert model.calibration.apply(outputs, has_newcomer(inputs)) == pytest.approx(on_cpu, rel=1e-6)
