@@ -9,6 +9,7 @@ import numpy as np
 
 from linkcast import checkpoint, training
 from linkcast.catalog import DEFAULT_MODELS, lookup
+from linkcast.config import share_settings
 from linkcast.errors import CheckpointError, InputError, TrainingError
 from linkcast.evaluation.metrics import auc
 from linkcast.evaluation.splits import sample_non_edges
@@ -35,8 +36,8 @@ def train(
     """
     _check_trainable(names)
     graph, revision, _ = store.snapshot()
-    for name in names or training.default_models(graph):
-        model = _train(graph, name, settings, run)
+    for name, own in share_settings(names or training.default_models(graph), settings).items():
+        model = _train(graph, name, own, run)
         yield store.registry.add(checkpoint.dumps(model), activate=activate, revision=revision)
 
 
@@ -86,18 +87,21 @@ class Watcher:
         if (state := (self._store.head(), active)) == self._seen:
             return
         snapshot = self._store.snapshot()
-        for name in self._names or training.default_models(snapshot.graph):
+        names = self._names or training.default_models(snapshot.graph)
+        # By default a weight model joins once there are weights, so its settings are allowed from the start.
+        settings = share_settings(self._names or list(DEFAULT_MODELS.values()), self._settings)
+        for name in names:
             try:
-                if event := self._renew(name, active.get(name), snapshot):
+                if event := self._renew(name, settings[name], active.get(name), snapshot):
                     yield event
             except (TrainingError, CheckpointError) as error:
                 yield f"{name} stays as it is. {error}"
         self._seen = state
 
-    def _renew(self, name: str, active: Version | None, snapshot: Snapshot) -> str | None:
+    def _renew(self, name: str, settings: dict[str, Any], active: Version | None, snapshot: Snapshot) -> str | None:
         graph, task = snapshot.graph, lookup(name).task
         if active is None:
-            return self._register(_train(graph, name, self._settings, self._run), snapshot, "there was none")
+            return self._register(_train(graph, name, settings, self._run), snapshot, "there was none")
         if active.pinned:
             return (
                 f"{name} version {active.version} is pinned. Run `linkcast models unpin {name}` to let it be replaced."
@@ -120,7 +124,7 @@ class Watcher:
 
         old = self._store.registry.load(name, active.version).model
         model = None if afresh else _continue_if_possible(old, rest, recent, self._run)
-        model = model or _train(rest, name, active.settings | dict(self._settings), self._run)
+        model = model or _train(rest, name, active.settings | settings, self._run)
         metric, (was, now) = _judge([old, model], graph, rest, held_out, rng)
         model.metrics |= {f"recent_{metric}": now, f"previous_recent_{metric}": was}
         figures = (

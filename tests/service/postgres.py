@@ -27,7 +27,8 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-c listen_addresses='' -k {self.folder}"
+        # Tests stop the server, never the machine, so what it has written need not reach the disk.
+        options = f"-c fsync=off -c listen_addresses='' -k {self.folder}"
         self._run("pg_ctl", "start", "--wait", "--options", options, "--log", self.folder / "log")
 
     def crash(self):

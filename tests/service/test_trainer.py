@@ -62,7 +62,8 @@ def test_a_worse_model_is_discarded_and_not_tried_again_at_once(store, monkeypat
 
 
 def test_a_pin_is_respected(store):
-    list(trainer.train(store, ["mean", "mean"], {}, Run()))
+    for _ in range(2):
+        store.registry.add(trained("mean"))
     store.registry.activate("mean", 1)
     write(store, RECENT)
     assert ["is pinned" in event for event in watcher(store, "mean").look()] == [True]

@@ -5,6 +5,7 @@ import hmac
 import ipaddress
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -23,6 +24,7 @@ class Role(StrEnum):
 _EVERY_ROLE = frozenset(Role)
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback

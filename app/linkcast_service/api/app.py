@@ -12,12 +12,12 @@ from starlette.exceptions import HTTPException
 from linkcast_service.api import openapi
 from linkcast_service.api.middleware import Gate, Observe
 from linkcast_service.api.problems import problem
-from linkcast_service.api.routes import graph, models, predictions, probes, writes
+from linkcast_service.api.routes import graph, models, pages, predictions, probes, writes
 from linkcast_service.api.service import Service
 from linkcast_service.settings import Settings
 
 # A router from `guarded_router` asks for a key. Any other, such as one of static files, is public.
-ROUTERS = (predictions.router, writes.router, graph.router, models.router, probes.router)
+ROUTERS = (predictions.router, writes.router, graph.router, models.router, probes.router, pages.router)
 
 
 def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) -> FastAPI:

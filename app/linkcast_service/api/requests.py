@@ -16,6 +16,7 @@ from linkcast.terms import RankBy, Side, normalize_id
 LIMIT = "x-limit"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXACT = ConfigDict(strict=True, extra="forbid")  # a misspelt field must not pass for an omitted one
+_ENDS_ALONE = ConfigDict(strict=True, extra="ignore")  # so that an edge can be sent as it stands
 
 
 def bounded(keyword: str, setting: str, **options: Any) -> Any:
@@ -65,11 +66,13 @@ Many = bounded("maxItems", "max_pairs", fail_fast=True)
 NodeSide = Annotated[Side, Field(description="In a bipartite graph, the side that the node is on.")]
 
 
+@with_config(_ENDS_ALONE)
 class Pair(TypedDict):
     source: Id
     target: Id
 
 
+@with_config(_ENDS_ALONE)
 class StoredPair(TypedDict):
     source: StoredId
     target: StoredId

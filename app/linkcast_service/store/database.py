@@ -28,6 +28,7 @@ _POSTGRES_DEFAULTS = {
     "keepalives_idle": "5",
     "keepalives_interval": "2",
     "application_name": "linkcast",
+    "client_encoding": "utf8",
 }
 
 
@@ -98,7 +99,13 @@ class Database:
             for pragma in (f"busy_timeout = {self._lock_wait}", "synchronous = FULL", "journal_size_limit = 67108864"):
                 driver.execute(f"PRAGMA {pragma}")
         else:
-            driver.execute(f"SET lock_timeout = {self._lock_wait}")
+            # The keepalives end the turn of a writer whose machine has vanished.
+            for setting in (
+                f"lock_timeout = {self._lock_wait}",
+                "tcp_keepalives_idle = 5",
+                "tcp_keepalives_interval = 2",
+            ):
+                driver.execute(f"SET {setting}")
             driver.commit()
 
     def _migrate(self) -> None:

@@ -58,6 +58,8 @@ class Store:
             return log.require_head(connection)
 
     def init(self, kind: Kind) -> bool:
+        if self.kind() is kind:  # with no wait for the writer's turn, which a long import may hold
+            return False
         with self.database.writing() as connection:
             head = _ensure_graph(connection, kind)
             if not head.token:

@@ -58,6 +58,8 @@ def test_an_increment_needs_a_key_and_counts_once_for_it(client):
         client.post("/v1/edges/increment", json={"edges": pairs(("x", "y"))}, headers=key), 409, "another body"
     )
     assert neighbors(client, "x") == [("y", "out", 3.5)]
+    ask(client, "/v1/edges/delete", **body)
+    assert neighbors(client, "x") == []
 
 
 BAD_EDGES = [

@@ -1,15 +1,22 @@
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from tests.graphs import edge_list
+from tests.service.serving import EDGES, fill
+from tests.service.stored import edges_of
 
 from linkcast.errors import InputError, NotFoundError
 from linkcast.terms import Kind
 from linkcast_service.errors import UnavailableError
 from linkcast_service.settings import Settings, load_settings
-from linkcast_service.store import Store, tables
+from linkcast_service.store import Store, edits, tables
 
 OPEN = """
 import sys
@@ -56,7 +63,31 @@ def test_a_writer_waits_its_turn_only_so_long_and_readers_never_wait(any_store):
     with Store(any_store.settings.model_copy(update={"write_timeout": 0.05})) as other, any_store.database.writing():
         assert other.kind() is Kind.DIRECTED
         with pytest.raises(UnavailableError, match="lock"):
-            other.init(Kind.DIRECTED)
+            other.write(edits.delete_edges, [])
+
+
+def test_a_backup_restores_the_graph_and_models_whatever_the_cache_holds(store_settings, tmp_path, request):
+    """By the steps of the operations page."""
+    backup, url, file = tmp_path / "backup", store_settings.database_url, store_settings.home / "linkcast.db"
+    with Store(fill(store_settings, "mean")) as store:
+        if url:
+            postgres = request.getfixturevalue("postgres")
+            subprocess.run([postgres.binaries / "pg_dump", "--format=custom", "--file", backup, url], check=True)
+        else:
+            with closing(sqlite3.connect(file)) as connection:
+                connection.execute(f"VACUUM INTO '{backup}'")
+        store.import_edges(edge_list("directed", [("after", "the backup")]), replace=True, force=True)
+    if url:
+        url = postgres.new_database()
+        subprocess.run([postgres.binaries / "pg_restore", "--no-owner", "--dbname", url, backup], check=True)
+    else:
+        for path in file.parent.glob("linkcast.db*"):
+            path.unlink()
+        shutil.copy(backup, file)
+    with Store(store_settings.model_copy(update={"database_url": url})) as store:
+        assert store.write(edits.delete_edges, []) == store.cache.load().revision
+        assert edges_of(store.snapshot().graph.edge_list()) == edges_of(edge_list("directed", EDGES))
+        assert store.registry.load("mean").version == 1
 
 
 def test_a_missing_home_is_named_and_not_made(tmp_path):
@@ -70,6 +101,12 @@ def test_a_bad_address_is_refused_without_its_password(url, tmp_path):
     with pytest.raises((InputError, UnavailableError)) as caught:
         Store(Settings(database_url=url.format(tmp_path)))
     assert "secret" not in str(caught.value)
+
+
+def test_the_operations_page_gives_every_setting_with_its_default():
+    page = (Path(__file__).parents[3] / "docs" / "operations.md").read_text(encoding="utf-8")
+    for name, field in Settings.model_fields.items():
+        assert f"| `LINKCAST_{name.upper()}` |{f' {field.default} |' * isinstance(field.default, int | float)}" in page
 
 
 def test_settings_come_from_the_environment(monkeypatch, tmp_path):
