@@ -7,7 +7,6 @@ WORKDIR /source
 
 # PyTorch is most of the image, so it has a layer that a change to the code does not rebuild.
 COPY constraints.txt ./
-# hadolint ignore=DL3013
 RUN python -m venv /opt/linkcast \
     && pip install --constraint constraints.txt --index-url "https://download.pytorch.org/whl/${TORCH_VARIANT}" \
         --extra-index-url https://pypi.org/simple torch

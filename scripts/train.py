@@ -7,6 +7,7 @@ import typer
 
 from linkcast import terminal
 from linkcast.catalog import lookup
+from linkcast.config import share_settings
 from linkcast.errors import InputError
 from linkcast.graph.read_options import ReadOptions
 from linkcast.terms import Device
@@ -41,9 +42,9 @@ def train(
     terminal.say(summary)
     graph = Graph.build(edges)
     output.mkdir(parents=True, exist_ok=True)
-    for name in models or training.default_models(graph):
+    for name, own in share_settings(models or training.default_models(graph), settings).items():
         with terminal.progress_bar() as progress:
-            model = training.train(graph, name, settings, seed=seed, device=device, progress=progress)
+            model = training.train(graph, name, own, seed=seed, device=device, progress=progress)
         path = output / f"{name}{checkpoint.SUFFIX}"
         checkpoint.save(model, path)
         terminal.say(f"Trained {name}. {terminal.describe_metrics(model.metrics)}")

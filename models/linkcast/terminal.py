@@ -142,5 +142,7 @@ def run(app: typer.Typer) -> None:
         app()
     except LinkcastError as error:
         sys.exit(f"Error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:80]!r} is not valid text. Run linkcast in a UTF-8 locale.")
     except OSError as error:
         sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")

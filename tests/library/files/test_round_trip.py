@@ -51,6 +51,13 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, kind, rows, lone,
     assert nodes_of(back) == nodes_of(edges)
 
 
+@pytest.mark.parametrize("name", ["edges.csv", "edges.parquet"])
+def test_ids_that_look_like_floats_read_back(tmp_path, name):
+    edges = edge_list("directed", [("1.0", "2.0"), ("2.0", "3.0"), ("3.0", "1.0")])
+    write_edges(edges, tmp_path / name)
+    assert rows_of(read_edges(tmp_path / name, "directed")[0]) == rows_of(edges)
+
+
 def test_formulas_are_escaped_and_counted_but_numbers_are_not(tmp_path):
     edges, path = edge_list("directed", [("=A1", "-5"), ("@b", "+1-2"), ("=A1", "a=b")]), tmp_path / "edges.csv"
 

@@ -94,6 +94,13 @@ def test_recommend(imported, write, monkeypatch):
     assert len(imported("recommend", "--k", 1).rows) == 100
 
 
+def test_nothing_to_answer_gives_just_the_header(linkcast, write):
+    linkcast("init", "--kind", "directed")
+    assert linkcast("export").out == "source,target\n"
+    assert linkcast("recommend").out == "node,rank,candidate,score\n"
+    assert linkcast("score", write("pairs.csv", "source,target", [])).out == "source,target,score,error\n"
+
+
 def test_recommend_by_side_and_category(linkcast, write):
     edges = write("edges.csv", "user,item", [("ann", "pen"), ("bo", "pen"), ("bo", "ink"), ("bo", "tea")])
     linkcast("import", edges, "--kind", "bipartite", "--nodes", write("items.csv", "item,category", [("tea", "food")]))
@@ -131,6 +138,7 @@ def test_a_rollback_holds_until_it_is_unpinned(imported):
         ("score planted.csv --model mlink", "linkcast train"),
         ("score planted.csv --model [/x]", "pagerank"),
         ("recommend --model mean", "link model"),
+        ("recommend --node \udcff", "UTF-8"),
         ("recommend --k 0", "--k"),
         ("recommend --side target", "bipartite"),
         ("recommend --rank-by weight", "weight model"),

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -13,7 +14,7 @@ from linkcast.errors import InputError
 from linkcast.graph.files.layout import ATTRIBUTES, BLANK_RUNS, SEPARATORS, Layout, find_layout, is_blank
 from linkcast.graph.files.names import Shape
 from linkcast.graph.files.table import BLANKS, SAMPLE_ROWS, Table, matches, quote
-from linkcast.graph.read_options import ReadOptions
+from linkcast.graph.read_options import Ids, ReadOptions
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _LINE_END = r"\r\n?|\n"
@@ -34,6 +35,8 @@ def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, s
         body = _single_blanks(body)
     body, quoted = _regular_quotes(body, layout, origin)
     columns, lines, blanks = _parse(body, quoted, layout, origin)
+    if options.ids is None and re.search(rb'"\d+\.\d[^"]*"', body[:65536]):
+        options = replace(options, ids=Ids.TEXT)  # quotes mark `17.0` as text, as in linkcast's own export
 
     table = Table(origin, options, columns, layout.names, lambda row: f"line {lines[row]}", escaped=not options.raw)
     table.description = f"separated by {SEPARATORS[layout.separator]}"

@@ -115,7 +115,7 @@ def _categories(table: Table, at: int) -> pa.Array:
 def _as_list(spelling: str) -> list[str] | None:
     """A list as JSON or pandas writes it."""
     if spelling.startswith("["):
-        with suppress(ValueError, SyntaxError, RecursionError):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError):
             if isinstance(found := ast.literal_eval(spelling), list):
                 return list(map(str, found))
     return None

@@ -14,7 +14,7 @@ from linkcast.graph.files.edges import Summary, edges_from_table
 from linkcast.graph.files.names import NODE, PAIR
 from linkcast.graph.files.nodes import with_nodes
 from linkcast.graph.files.table import Table, quote
-from linkcast.graph.read_options import Ids, ReadOptions
+from linkcast.graph.read_options import ReadOptions
 from linkcast.terms import Kind, Side, normalize_id
 
 _NODE_DETAILS = ("label", "categories", "hidden")
@@ -37,9 +37,7 @@ def read_columns(
     find_keys(table, PAIR)
     edge_list, summary = edges_from_table(table, kind)
     if nodes is not None:
-        listed = Table.from_arrow(
-            nodes, origin, ReadOptions(ids=options.ids or Ids.TEXT, longest_id=options.longest_id)
-        )
+        listed = Table.from_arrow(nodes, origin, ReadOptions(ids=options.ids, longest_id=options.longest_id))
         listed.place = lambda row: f"node {row + 1}"
         find_keys(listed, NODE)
         edge_list = with_nodes(edge_list, listed)
@@ -77,7 +75,7 @@ def read_networkx(graph: Any, kind: Kind | None, origin: str, options: ReadOptio
     nodes = {name: column_of([value for _, value in graph.nodes(data=name)]) for name in _NODE_DETAILS}
     nodes["id"] = pa.array(ids.values(), pa.string())
     nodes["side"] = _side_column(np.array([sides.get(node, False) for node in graph], bool))
-    options = replace(options, source="1", target="2", ids=Ids.TEXT)
+    options = replace(options, source="1", target="2")
     return read_columns(pa.table(ends | edges), pa.table(nodes), kind, origin, options)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.errors import InputError
-from linkcast.graph.read_options import ReadOptions
+from linkcast.graph.read_options import Ids, ReadOptions
 
 SAMPLE_ROWS = 1000  # how many rows are looked at to tell a file's layout and what a column holds
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip removes
@@ -51,6 +51,7 @@ class Table:
 
     @classmethod
     def from_arrow(cls, table: pa.Table, origin: str, options: ReadOptions, description: str = "table") -> Self:
+        options = replace(options, ids=options.ids or Ids.TEXT)  # a typed column says whether it is text
         return cls(origin, options, list(map(_plain, table.columns)), table.column_names, description=description)
 
     def __len__(self) -> int:
@@ -91,8 +92,8 @@ class Table:
         return not any(pc.any(pc.not_equal(pc.utf8_trim(part, BLANKS), "")).as_py() for part in column.chunks)
 
     def _counts_rows(self, at: int) -> bool:
-        sample = self.columns[at][:SAMPLE_ROWS].cast(pa.string())
-        return bool(matches(sample, r"\s*\d+\s*").all())
+        sample = self.columns[at][:SAMPLE_ROWS]
+        return bool(matches(sample, r"\s*\d+\s*").all()) if is_text(sample) else pa.types.is_integer(sample.type)
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

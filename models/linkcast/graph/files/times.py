@@ -80,7 +80,7 @@ def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
             return text.cast(iso).to_numpy()
 
     parts = pc.extract_regex(text, f"^{_MOMENT}$")
-    problem = "is not a time. Write it as in 2024-03-31 or 2024-03-31T14:30:00Z, or leave the column out: --time none."
+    problem = "is not a time. Write it as in 2024-03-31T14:30:00Z, or give --time another column or none."
     present = text.is_valid().to_numpy()
     table.refuse_any(present & parts.is_null().to_numpy(), at, problem)
 
