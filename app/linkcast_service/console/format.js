@@ -1,0 +1,28 @@
+// Numbers and nodes as text.
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+export function number(value) {
+  if (value === null || value === undefined) return "–";
+  const size = Math.abs(value);
+  if (size >= 1e9 || (size > 0 && size < 1e-4)) return value.toExponential(2);
+  return (size >= 100 ? whole : rounded).format(value);
+}
+
+export const counted = (count, noun) => `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const interval = ({ low, high }) => `${number(low)} to ${number(high)}`;
+export const modelName = ({ name, version }) => (version ? `${name} v${version}` : name);
+export const nodeName = ({ id, label }) => label || id;
+export const fullName = ({ id, label }) => (label ? `${label} (${id})` : id);
+
+// Where there is little room: a code such as SFO says more than the start of a label, and a serial number says less.
+export const shortName = (node) => (/^\D{1,12}$/.test(node.id) ? node.id : nodeName(node));
+
+// A trained model's best scores crowd below 1, so they get the decimals that show their distance from it.
+export function scoreFormat(scores, model) {
+  if (!model.version) return number;
+  const gap = Math.min(1, ...scores.map((score) => Math.min(score, 1 - score)));
+  const decimals = Math.min(6, Math.max(3, Math.ceil(-Math.log10(gap)) + 1));
+  return (score) => score?.toFixed(decimals) ?? "–";
+}

@@ -1,0 +1,27 @@
+// The small bars beside scores and weights. The rows of one list share a scale.
+
+import { html } from "./dom.js";
+
+const { span } = html;
+
+const LEAST_ODDS = 1e3;
+const logOdds = (score) => Math.log(Math.max(score, 1e-7) / Math.max(1 - score, 1e-7));
+const meter = (kind, shares) => span({ class: `meter ${kind}`, "aria-hidden": "true", ...shares });
+
+// A trained model's bar shows the odds, on which 0.999 is as far from 0.99 as 0.99 is from 0.9.
+export function scoreMeters(scores, model) {
+  const reach = Math.max(Math.log(LEAST_ODDS), ...scores.map(logOdds));
+  const most = Math.max(...scores) || 1;
+  const share = (score) => (model.version ? 0.5 + logOdds(score) / (2 * reach) : score / most);
+  return (score) => meter("score", { "--from": 0, "--to": Math.max(0, share(score)) });
+}
+
+// Positive weights often span orders of magnitude, so they are placed by their logarithms.
+export function intervalMeters(items) {
+  const ends = items.flatMap(({ low, high }) => [low, high]);
+  const curve = Math.min(...ends) > 0 ? Math.log : (value) => value;
+  const [least, most] = [curve(Math.min(...ends)), curve(Math.max(...ends))];
+  const share = (value) => (most > least ? (curve(value) - least) / (most - least) : 0.5);
+  return ({ weight, low, high }) =>
+    meter("interval", { "--from": share(low), "--at": share(weight), "--to": share(high) });
+}

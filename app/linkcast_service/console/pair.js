@@ -1,0 +1,107 @@
+// One pair: its score and weight, why it scores so, and the button that adds or removes its link.
+
+import { address, go, nodeFields } from "./address.js";
+import { Problem, nullOn, requests, send } from "./api.js";
+import { curlButton } from "./dialogs.js";
+import { html } from "./dom.js";
+import { addLink, removeLink } from "./edits.js";
+import { interval, modelName, nodeName, number, scoreFormat } from "./format.js";
+import { scalesFigure } from "./scales.js";
+import { nodeSearch } from "./search.js";
+import { badge, empty, failure, nodeLink } from "./widgets.js";
+
+const { a, bdi, button, dd, details, div, dl, dt, h2, h3, header, p, section, span, summary } = html;
+
+const FIRST_SHARED = 6;
+const PAIR_ERRORS = { unknown_node: "The graph lacks one of these nodes.", same_node: "A pair needs two nodes." };
+
+export async function pairPanel(access, place, node, otherId) {
+  const { graph, models } = access;
+  const flipped = node.side === "target" && (!graph || graph.kind === "bipartite");
+  const search = nodeSearch({
+    id: "other",
+    title: graph ? "Pair it with any other node" : "Pair it with another id",
+    graph,
+    side: flipped ? "source" : "target",
+    onchoose: ({ id }) => go({ other: id }),
+  });
+  const panel = (tools, ...content) =>
+    section({ id: "pair", class: "card", "aria-label": "Pair" }, div({ class: "controls finder" }, search, tools),
+      content);
+  if (otherId === undefined) return panel(null, empty("Choose a second node to see whether the two would link, and why."));
+
+  const [source, target] = flipped ? [otherId, node.id] : [node.id, otherId];
+  const [pairs, { model }] = [[{ source, target }], place];
+  const linkRequest = graph ? requests.explain({ source, target, model }) : requests.score({ pairs, model });
+  const weightRequest = (!models || models.defaults.weight) && requests.weight({ pairs });
+  const curl = curlButton("pair-curl", linkRequest, weightRequest);
+  try {
+    const [reply, weights] = await Promise.all([
+      send(linkRequest),
+      weightRequest && send(weightRequest).catch(nullOn(409)), // no weight model is trained
+    ]);
+    const link = graph ? reply : unexplained(reply);
+    return panel(curl, heading(access, link), figures(link, weights),
+      graph ? reasons(link) : empty("The reasons show the graph's links, so they need an admin key."));
+  } catch (error) {
+    return panel(curl, failure(error));
+  }
+}
+
+function unexplained({ model, results: [{ source, target, score, error }] }) {
+  if (error) throw new Problem(422, PAIR_ERRORS[error]);
+  return { model, score, source: { id: source }, target: { id: target } };
+}
+
+// `linked` is undefined if the key may not know.
+function heading({ graph, writes }, { source, target, linked }) {
+  const edit = (id, text, style, change) =>
+    button({ id, type: "button", class: style, onclick: () => change(source, target, graph) }, text);
+  const reversed = address({ ...nodeFields({ id: target.id }), other: source.id });
+  const sign = span({ class: "sign" }, graph?.kind === "undirected" ? " and " : " → ");
+  return header(
+    h2(bdi(nodeName(source)), sign, bdi(nodeName(target))),
+    graph && (linked ? badge("linked", "good") : badge("not linked")),
+    div(
+      { class: "actions" },
+      graph?.kind === "directed" && a({ id: "reverse", class: "button", href: reversed }, "Reverse"),
+      writes && !linked && edit("edit", "Add link", "primary", addLink),
+      writes && linked !== false && edit(graph ? "edit" : "remove", "Remove link", "", removeLink),
+    ),
+  );
+}
+
+function verdict({ score, model, linked }) {
+  if (!model.version) return `${model.name}'s raw value: higher is likelier`;
+  const likeness = ["Unlike", "Not much like", "Fairly like", "Very like"][[0.1, 0.5, 0.9].filter((x) => score >= x).length];
+  return `${likeness} a real link, says ${modelName(model)}${linked ? ", with this link hidden" : ""}`;
+}
+
+function figures(link, weights) {
+  const figure = (title, value, note) => div(dt(title), dd({ class: "figure" }, value), dd({ class: "note" }, note));
+  const weight = weights?.results[0];
+  const stored = typeof weight?.observed === "number" ? `; it really is ${number(weight.observed)}` : "";
+  return dl(
+    { class: "figures" },
+    figure("Link score", scoreFormat([link.score], link.model)(link.score), verdict(link)),
+    weight && figure("Predicted weight", number(weight.weight), `80% range: ${interval(weight)}${stored}`),
+    link.heuristics && figure("Shared neighbors", number(link.shared_neighbor_count), "Nodes linked with both"),
+  );
+}
+
+function reasons(link) {
+  const { shared_neighbors: shared, shared_neighbor_count: count } = link;
+  const rest = shared.slice(FIRST_SHARED);
+  const more = count > shared.length ? `The next ${rest.length}, of ${number(count)} in all` : `${rest.length} more`;
+  return [
+    scalesFigure(link),
+    count > 0 && [
+      h3("Shared neighbors", span({ class: "note" }, "the least linked first, since they say most")),
+      div({ class: "chips" }, shared.slice(0, FIRST_SHARED).map(nodeLink)),
+      rest.length > 0 && details(summary(more), div({ class: "chips" }, rest.map(nodeLink))),
+    ],
+    h3("Classic measures", span({ class: "note" }, "for comparison; higher is likelier")),
+    dl({ class: "heuristics" },
+      Object.entries(link.heuristics).map(([name, value]) => div(dt(name), dd({ class: "figure" }, number(value))))),
+  ];
+}

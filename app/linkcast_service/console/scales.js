@@ -1,0 +1,78 @@
+// The enclosing subgraph at each scale, side by side, with words for someone who has never met one.
+
+import { html } from "./dom.js";
+import { drawSubgraph, endMarks, labelClass } from "./drawing.js";
+import { counted, fullName, nodeName } from "./format.js";
+import { assignRows, distances } from "./layout.js";
+
+const { bdi, div, figcaption, figure, h3, li, p, span, strong, ul } = html;
+
+const TITLES = ["Close up", "Alike nodes merged", "The broad shape"];
+const HINT = "Point at a node, or move to it with Tab and the arrow keys, to see its members and links.";
+
+export function scalesFigure(link) {
+  const { subgraphs, seen_by_model: seen, model } = link;
+  const rows = assignRows(subgraphs);
+  const pointed = p({ class: "note pointed" }, HINT);
+  const onpoint = (node) => pointed.replaceChildren(...(node ? describe(node) : [HINT]));
+  const scale = (subgraph, at) =>
+    figure(
+      figcaption(strong(`${subgraph.scale} · ${TITLES[at]}`), span({ class: "note" }, size(subgraph, subgraphs[at - 1]))),
+      drawSubgraph(subgraph, rows, link, onpoint),
+    );
+  return [
+    h3(seen ? "What the model sees" : "The pair's surroundings",
+      !seen && span({ class: "note" }, `as mlink would read them; ${model.name} does not`)),
+    p({ class: "story" }, story(link, rows.size)),
+    div({ class: "scales" }, subgraphs.map(scale)),
+    legend(link),
+    pointed,
+  ];
+}
+
+function story({ subgraphs, linked }, count) {
+  if (!count) return `Neither node has ${linked ? "another" : "a"} link, so there is nothing around them to go by.`;
+  const bridges = distances(subgraphs[0]).slice(2).filter((steps) => steps.every(Number.isFinite)).length;
+  const share = bridges === count ? (count > 1 ? "all" : "it") : bridges || "none";
+  const verb = bridges === 1 || !bridges ? "lies" : "lie";
+  return [
+    `Of the ${counted(count, "node")} picked from around the pair, ${share} ${verb} on a path between the two. `,
+    subgraphs.length > 1 && "Linked nodes that play the same part then merge, so that the pattern shows through the detail.",
+  ];
+}
+
+function size({ nodes, edges }, finer) {
+  if (finer?.nodes.length === nodes.length) return "nothing to merge";
+  return `${counted(nodes.length, "node")}, ${counted(edges.length, "link")}`;
+}
+
+const describe = ({ members, label, links }) => [
+  ...members.flatMap((member, at) => [at ? " + " : "", strong(bdi(fullName(member)))]),
+  ` · label ${label} · ${counted(links, "link")} here`,
+];
+
+function meaning([near, far]) {
+  if (far === Infinity) return "no path here to one of the two";
+  if (far === 1) return "linked with both";
+  if (near === far) return `${near} steps from each`;
+  return `${near === 1 ? "linked with" : `${near} steps from`} one, ${far} steps from the other`;
+}
+
+// A label stands for a node's distances from the two ends. Models number them differently, so they are measured here.
+function legend({ subgraphs, source, target }) {
+  const meanings = new Map();
+  for (const subgraph of subgraphs) {
+    distances(subgraph).forEach((steps, at) => {
+      const { label } = subgraph.nodes[at];
+      const words = meaning([Math.min(...steps), Math.max(...steps)]);
+      if (at >= 2) meanings.set(label, new Set(meanings.get(label)).add(words));
+    });
+  }
+  const entry = (label, ...words) => li(span({ class: `swatch ${labelClass(label)}` }), span(words));
+  const marks = endMarks([source, target]);
+  const ends = marks[0] === "A" ? [": A is ", bdi(nodeName(source)), ", B is ", bdi(nodeName(target))] : null;
+  const labels = [...meanings.keys()].sort((one, other) => (one || Infinity) - (other || Infinity));
+  return ul({ class: "legend", "aria-label": "Colors" },
+    entry(1, "the pair", ends),
+    labels.map((label) => entry(label, [...meanings.get(label)].join(", or "))));
+}
