@@ -55,13 +55,13 @@ def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> 
         ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise UnavailableError(f"There is no Ray cluster to use at {address}: {error}") from None
-    try:
-        with redirect_stdout(sys.stderr):  # Ray prints a worker's death, and the results may be going there
+    with redirect_stdout(sys.stderr):  # until it shuts down, Ray prints workers' deaths where the results may be going
+        try:
             yield from _answers(job, predictor, rows)
-    except ray.exceptions.RayError as error:
-        raise UnavailableError(f"The job failed on Ray: {str(error).strip().splitlines()[-1]}") from None
-    finally:
-        ray.shutdown()
+        except ray.exceptions.RayError as error:
+            raise UnavailableError(f"The job failed on Ray: {str(error).strip().splitlines()[-1]}") from None
+        finally:
+            ray.shutdown()
 
 
 def _answers(job: Job, predictor: Predictor, rows: pa.Table) -> Iterator[pa.Table]:

@@ -14,7 +14,7 @@ import pytest
 from platformdirs import user_cache_dir
 
 from linkcast.graph.files import TableWriter
-from linkcast_service.batch import RecommendJob, ScoreJob
+from linkcast_service.batch import RecommendJob
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or find_spec("ray") is None, reason="needs Linux and the extra linkcast[ray]"
@@ -84,8 +84,7 @@ def test_recommendations_equal_the_local_ones_although_workers_are_killed(import
     assert seen - killed, "the job had ended before its workers were killed"
 
 
-def test_scores_of_a_trained_model_equal_the_local_ones(imported, planted, head, monkeypatch):
-    monkeypatch.setattr(ScoreJob, "chunk_rows", 100)
+def test_scores_of_a_trained_model_equal_the_local_ones(imported, planted, head):
     imported("train", "--model", "walks", "--set", "steps=5")
     assert imported("score", planted, "--ray", head[1]).out == imported("score", planted).out
 
