@@ -3,20 +3,26 @@
 import json
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from linkcast import terminal
+from linkcast.catalog import lookup
+from linkcast.config import share_settings
+from linkcast.errors import TrainingError
 from linkcast.terms import Device, Question, Split
 from linkcast_service.cli.common import Home, open_store
 
 if TYPE_CHECKING:
-    from linkcast.evaluation.compare import Comparison
+    from linkcast.evaluation.compare import Comparison, Contender
 
 
 def evaluate(
-    task: Annotated[Question, Option(help="What to measure.")] = Question.LINK,
+    task: Annotated[
+        Question | None, Option(help="What to measure. By default links and, for a report, any weights too.")
+    ] = None,
     models: Annotated[
         list[str] | None, Option("--model", metavar="NAME", help="Repeatable. By default, the task's model and rivals.")
     ] = None,
@@ -29,21 +35,57 @@ def evaluate(
     device: terminal.DeviceOption = Device.AUTO,
     seed: terminal.Seed = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with each split's figures, not a table.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
     home: Home = None,
 ) -> None:
     """Compare models on held-out edges. Nothing that is served changes."""
     from linkcast.evaluation.compare import Plan, compare, contenders
 
-    entered = contenders(task, models or [], terminal.model_settings(assignments, embedding))
+    if report:
+        from linkcast_service.report import page
+
+        page.check_path(report)
     with open_store(home) as store:
         edges = store.export()
-    with terminal.progress_bar() as progress:
-        comparison = compare(edges, entered, Plan(task, splits, split, train_share, k, seed, device), progress)
-    if as_json:
-        results = {"graph": comparison.graph, "plan": asdict(comparison.plan), "models": comparison.summary()}
-        print(json.dumps(results, indent=2))
+    names, settings = models or [], terminal.model_settings(assignments, embedding)
+    if report and not task and edges.weights is not None:
+        entered = _for_links_and_weights(names, settings)
     else:
-        _print_table(comparison)
+        entered = {task or Question.LINK: contenders(task or Question.LINK, names, settings)}
+
+    comparisons: list[Comparison] = []
+    for question, own in entered.items():
+        try:
+            with terminal.progress_bar() as progress:
+                plan = Plan(question, splits, split, train_share, k, seed, device)
+                comparisons.append(compare(edges, own, plan, progress))
+        except TrainingError as error:
+            if not comparisons:
+                raise
+            terminal.say(f"The weights are left out. {error}")  # too few of them must not cost the links' results
+
+    if as_json:
+        tasks = {each.plan.question: {"plan": asdict(each.plan), "models": each.summary()} for each in comparisons}
+        print(json.dumps({"graph": comparisons[0].graph, "tasks": tasks}, indent=2))
+    else:
+        for comparison in comparisons:
+            print(end="\n" * (comparison is not comparisons[0]))
+            _print_table(comparison)
+    if report:
+        page.write_report(comparisons, report)
+        terminal.say(f"Wrote {report}.")
+
+
+def _for_links_and_weights(names: list[str], settings: dict[str, str]) -> "dict[Question, list[Contender]]":
+    """Each named model goes to its own task, and each setting to the models of either task that have it."""
+    from linkcast.evaluation.compare import contenders
+
+    entered = {
+        question: contenders(question, [name for name in names if lookup(name).task.value == question.value], {})
+        for question in (Question.LINK, Question.WEIGHT)
+    }
+    shared = share_settings([each.name for own in entered.values() for each in own], settings)
+    return {question: [each._replace(settings=shared[each.name]) for each in own] for question, own in entered.items()}
 
 
 def _print_table(comparison: "Comparison") -> None:

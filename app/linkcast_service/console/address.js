@@ -24,6 +24,11 @@ export function go(changes) {
   location.hash = address(changes);
 }
 
+// Make the address say what is shown already, with no new entry in the history.
+export function settle(changes) {
+  history.replaceState(null, "", address(changes));
+}
+
 export function refresh() {
   dispatchEvent(new Event("hashchange"));
 }

@@ -6,7 +6,7 @@ import { distances, lane, nodeKey } from "./layout.js";
 
 const { circle, g, path, rect, text, title } = svg;
 
-const [WIDTH, MARGIN, END_RADIUS, LANE_SHIFT] = [280, 10, 17, 34];
+const [WIDTH, MARGIN, END_RADIUS, LANE_REACH] = [280, 10, 17, 80];
 const [LEAST_HEIGHT, MOST_HEIGHT, TALLEST_ROW, READABLE_ROW] = [130, 520, 23, 14];
 const [LETTER_WIDTH, MOST_LETTERS, END_LETTERS] = [6.4, 13, 3];
 
@@ -30,31 +30,36 @@ function place(subgraph, rows) {
   const names = subgraph.nodes.slice(2).flatMap(({ members }) => members.map(shortName));
   const letters = Math.min(MOST_LETTERS, Math.max(...names.map((name) => name.length), 4));
   const readable = rowHeight >= READABLE_ROW;
+  const halfWidth = readable ? (letters * LETTER_WIDTH) / 2 + 9 : 16;
   const boxes = distances(subgraph).map((steps, at) => {
-    if (at < 2) return { x: at ? WIDTH - END_RADIUS - 2 : END_RADIUS + 2, y: height / 2, halfWidth: END_RADIUS };
+    const inset = END_RADIUS + 2;
+    if (at < 2) return { x: at ? WIDTH - inset : inset, y: height / 2, halfWidth: END_RADIUS, end: true };
     const ys = subgraph.nodes[at].members.map(rowY);
     return {
-      x: WIDTH / 2 + lane(steps) * LANE_SHIFT,
+      x: WIDTH / 2 + lane(steps) * (LANE_REACH - halfWidth),
       y: (Math.min(...ys) + Math.max(...ys)) / 2,
-      halfWidth: readable ? (letters * LETTER_WIDTH) / 2 + 9 : 12,
-      halfHeight: (ys.length * rowHeight - rowHeight / 6) / 2,
+      halfWidth,
+      halfHeight: (ys.length * rowHeight - rowHeight / 5) / 2,
       ys: readable ? ys : [],
     };
   });
   return { height, boxes };
 }
 
-// Between columns a link is an S-curve. Within one it is an arc to the side, wider for boxes that lie further apart.
-function curve(one, other, side) {
+// Boxes that face each other across a gap are joined by an S-curve. Others are joined by an arc to one side, which is
+// wider the further apart they are, and keeps away from the end that either box leans to.
+function curve(one, other, freeSide) {
   const [left, right] = one.x <= other.x ? [one, other] : [other, one];
-  if (left.x === right.x) {
-    const x = left.x + side * left.halfWidth;
-    const bulge = x + side * Math.min(6 + Math.abs(left.y - right.y) / 5, 50);
-    return `M${x} ${left.y}C${bulge} ${left.y} ${bulge} ${right.y} ${x} ${right.y}`;
-  }
+  const lean = Math.sign(left.x + right.x - WIDTH);
   const [from, to] = [left.x + left.halfWidth, right.x - right.halfWidth];
-  const pull = Math.max((to - from) / 2, 18);
-  return `M${from} ${left.y}C${from + pull} ${left.y} ${to - pull} ${right.y} ${to} ${right.y}`;
+  if (left.end || right.end || (left.x !== right.x && !lean)) {
+    const pull = Math.max(Math.abs(to - from) * 0.55, left.end || right.end ? 0 : 30);
+    return `M${from} ${left.y}C${from + pull} ${left.y} ${to - pull} ${right.y} ${to} ${right.y}`;
+  }
+  const side = -lean || freeSide;
+  const [start, stop] = [left, right].map((box) => box.x + side * box.halfWidth);
+  const bulge = (side > 0 ? stop : start) + side * Math.min(6 + Math.abs(left.y - right.y) / 5, 50);
+  return `M${start} ${left.y}C${bulge} ${left.y} ${bulge} ${right.y} ${stop} ${right.y}`;
 }
 
 // `onpoint` is told the node under the pointer or the focus, with its number of links, and null when there is none.
@@ -74,7 +79,8 @@ export function drawSubgraph(subgraph, rows, { source, target }, onpoint) {
       lit.setAttribute("d", curves(own));
       onpoint(on ? { label, members, links: own.length } : null);
     };
-    const events = { onpointerenter: point(true), onfocus: point(true), onpointerleave: point(false), onblur: point(false) };
+    const [enter, leave] = [point(true), point(false)];
+    const events = { onpointerenter: enter, onfocus: enter, onpointerleave: leave, onblur: leave };
     const corner = { x: x - halfWidth, y: y - halfHeight, rx: Math.min(9, halfHeight) };
     const shape = at < 2
       ? [circle({ cx: x, cy: y, r: END_RADIUS }), text({ x, y }, marks[at])]
@@ -88,7 +94,8 @@ export function drawSubgraph(subgraph, rows, { source, target }, onpoint) {
 
   // Each drawing is one stop for Tab, and the arrow keys go from node to node.
   const level = (at) => (at < 2 ? at * height : boxes[at].y);
-  const drawn = [...nodes.keys()].sort((one, other) => level(one) - level(other)).map((at) => drawNode(nodes[at], at));
+  const order = [...nodes.keys()].sort((one, other) => level(one) - level(other));
+  const drawn = order.map((at) => drawNode(nodes[at], at));
   function onkeydown(event) {
     const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
     if (!step) return;

@@ -15,7 +15,7 @@ const between = (source, target, graph) => {
 
 export function addLink(source, target, graph) {
   const weight = input({ type: "number", step: "any" });
-  const edge = () => ({ source: source.id, target: target.id, weight: weight.value ? weight.valueAsNumber : undefined });
+  const edge = () => ({ source: source.id, target: target.id, ...(weight.value && { weight: weight.valueAsNumber }) });
   const weighted = !graph?.edges || graph.weighted;
   confirmChange({
     title: "Add this link?",

@@ -1,6 +1,6 @@
 // The main view: a node and its lists on one side, and one of its pairs explained on the other.
 
-import { address, go, nodeFields, readAddress } from "./address.js";
+import { address, go, nodeFields, readAddress, settle } from "./address.js";
 import { nullOn, requests, send } from "./api.js";
 import { curlButton } from "./dialogs.js";
 import { html } from "./dom.js";
@@ -23,7 +23,7 @@ export async function exploreView(access) {
   if (graph && !readAddress().node) {
     const example = await findExample();
     if (!example) return emptyGraph(graph);
-    if (!readAddress().node) history.replaceState(null, "", address(nodeFields(example)));
+    if (!readAddress().node) settle(nodeFields(example));
   }
   const place = readAddress();
   if (!place.node) {
@@ -108,11 +108,11 @@ function options({ models }, { model, rank_by, category = "" }) {
   const trained = models?.models.filter((version) => version.serving && version.task === "link") ?? [];
   const names = [...trained.map((version) => version.name), ...(models?.heuristics ?? [])];
   const standard = models?.defaults.link.name;
+  const choices = [["", standard], ...names.filter((name) => name !== standard).map((name) => [name, name])];
   const onchange = (event) => change("category")(event.target.value);
   return div(
     { class: "controls options" },
-    models && choice("Model", names.map((name) => [name === standard ? "" : name, name])
-      .sort(([one], [other]) => Boolean(one) - Boolean(other)), model, change("model")),
+    models && choice("Model", choices, model, change("model")),
     (!models || models.defaults.weight) &&
       choice("Rank by", [["", "score"], ["weight", "weight"]], rank_by, change("rank_by")),
     field("Category", input({ id: "category", value: category, placeholder: "any", onchange })),
@@ -141,6 +141,6 @@ function recommendationsTab(asked, reply, place, page) {
 function linksTab(node, graph, place, page) {
   const first = node.neighbors.find(({ direction }) => graph.kind !== "directed" || direction === "out")?.id;
   const note = p({ class: "note" }, graph.weighted && "Heaviest first.");
-  const content = [neighborList(node, graph, place.other ?? first), footer(note, pager(page, page * PAGE < node.total))];
-  return { content, first };
+  const pages = pager(page, page * PAGE < node.total);
+  return { content: [neighborList(node, graph, place.other ?? first), footer(note, pages)], first };
 }

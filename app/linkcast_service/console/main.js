@@ -38,9 +38,12 @@ async function render() {
 
 function showPlace(graph, { view, node, other }) {
   document.title = `${view === "models" ? "Models" : (node ?? "Explore")} · linkcast`;
-  for (const link of document.querySelectorAll("[data-view]")) link.ariaCurrent = link.dataset.view === view ? "page" : null;
-  const facts = graph && [graph.kind, counted(graph.nodes, "node"), counted(graph.edges, "link"), `revision ${graph.revision}`];
-  summary.textContent = facts?.join(" · ") ?? "";
+  for (const link of document.querySelectorAll("[data-view]")) {
+    link.ariaCurrent = link.dataset.view === view ? "page" : null;
+  }
+  const { kind, nodes, edges, revision } = graph ?? {};
+  const facts = graph ? [kind, counted(nodes, "node"), counted(edges, "link"), `revision ${revision}`] : [];
+  summary.textContent = facts.join(" · ");
   forget.hidden = !key.get();
 
   // On a narrow screen the pair lies below the list, where a choice would go unseen.

@@ -4,16 +4,17 @@ import { html } from "./dom.js";
 
 const { span } = html;
 
-const LEAST_ODDS = 1e3;
 const logOdds = (score) => Math.log(Math.max(score, 1e-7) / Math.max(1 - score, 1e-7));
 const meter = (kind, shares) => span({ class: `meter ${kind}`, "aria-hidden": "true", ...shares });
 
 // A trained model's bar shows the odds, on which 0.999 is as far from 0.99 as 0.99 is from 0.9.
 export function scoreMeters(scores, model) {
-  const reach = Math.max(Math.log(LEAST_ODDS), ...scores.map(logOdds));
-  const most = Math.max(...scores) || 1;
-  const share = (score) => (model.version ? 0.5 + logOdds(score) / (2 * reach) : score / most);
-  return (score) => meter("score", { "--from": 0, "--to": Math.max(0, share(score)) });
+  const curve = model.version ? logOdds : (score) => score;
+  const values = scores.map(curve);
+  const [least, most] = model.version
+    ? [Math.min(0, ...values) - 0.5, Math.max(logOdds(0.99), ...values)]
+    : [0, Math.max(...values) || 1];
+  return (score) => meter("score", { "--from": 0, "--to": (curve(score) - least) / (most - least) });
 }
 
 // Positive weights often span orders of magnitude, so they are placed by their logarithms.

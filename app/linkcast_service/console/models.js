@@ -13,7 +13,7 @@ const percent = (value) => `${Math.round(100 * value)}%`;
 const METRICS = {
   auc: { title: "AUC", hint: "higher is better", format: fixed, sign: 1 },
   average_precision: { title: "Average precision", hint: "higher is better", format: fixed, sign: 1 },
-  mse: { title: "Squared error", hint: "log scale; lower is better", format: number, sign: -1 },
+  mse: { title: "Squared error", hint: "scaled; lower is better", format: number, sign: -1 },
   mae: { title: "Mean error", hint: "in your units", format: number },
   spearman: { title: "Rank correlation", hint: "1 is perfect", format: fixed },
   coverage: { title: "In the 80% range", hint: "80% is ideal", format: percent },
@@ -33,7 +33,7 @@ export function modelsView({ models: registry }) {
   return div(
     { class: "models" },
     header(h1("Models"), div({ class: "actions" }, curl)),
-    p({ class: "story" }, "Each version was tested on links that its training did not see, and so was a simple baseline."),
+    p({ class: "story" }, "Each version and a simple baseline were tested on links that training did not see."),
     names.map((name) => modelCard(models.filter((version) => version.name === name).reverse(), defaults)),
   );
 }
@@ -53,7 +53,8 @@ function modelCard(versions, defaults) {
         div({ class: "note" }, `${trainedAt.format(new Date(version.created))}, revision ${version.revision}`),
         version.error && div({ class: "error" }, version.error)),
       shown.map((metric) => metricCell(metric, version.metrics)),
-      td({ class: "action" }, version.active ? version.pinned && unpin(version) : activate(version, active, versions[0])),
+      td({ class: "action" },
+        version.active ? version.pinned && unpin(version) : activate(version, active, versions[0])),
     );
   return section(
     { class: "card", "aria-label": name },
@@ -78,7 +79,7 @@ function metricCell(metric, metrics) {
     { "data-title": title },
     span({ class: "figure" }, format(value)),
     compared && sign * (value - baseline) < 0 && [" ", badge("worse than baseline", "warning")],
-    compared && div({ class: "note" }, `${metrics.baseline}: ${format(baseline)}`),
+    compared && div({ class: "note" }, `baseline ${format(baseline)} (${metrics.baseline})`),
   );
 }
 

@@ -1,6 +1,6 @@
 // One pair: its score and weight, why it scores so, and the button that adds or removes its link.
 
-import { address, go, nodeFields } from "./address.js";
+import { address, go, nodeFields, settle } from "./address.js";
 import { Problem, nullOn, requests, send } from "./api.js";
 import { curlButton } from "./dialogs.js";
 import { html } from "./dom.js";
@@ -13,6 +13,11 @@ import { badge, empty, failure, nodeLink } from "./widgets.js";
 const { a, bdi, button, dd, details, div, dl, dt, h2, h3, header, p, section, span, summary } = html;
 
 const FIRST_SHARED = 6;
+const MEASURED = {
+  undirected: "higher is likelier",
+  directed: "these follow the links' direction",
+  bipartite: "these go through sources that have a target in common",
+};
 const PAIR_ERRORS = { unknown_node: "The graph lacks one of these nodes.", same_node: "A pair needs two nodes." };
 
 export async function pairPanel(access, place, node, otherId) {
@@ -28,7 +33,7 @@ export async function pairPanel(access, place, node, otherId) {
   const panel = (tools, ...content) =>
     section({ id: "pair", class: "card", "aria-label": "Pair" }, div({ class: "controls finder" }, search, tools),
       content);
-  if (otherId === undefined) return panel(null, empty("Choose a second node to see whether the two would link, and why."));
+  if (otherId === undefined) return panel(null, empty("Choose a second node to see whether the two would link."));
 
   const [source, target] = flipped ? [otherId, node.id] : [node.id, otherId];
   const [pairs, { model }] = [[{ source, target }], place];
@@ -41,8 +46,8 @@ export async function pairPanel(access, place, node, otherId) {
       weightRequest && send(weightRequest).catch(nullOn(409)), // no weight model is trained
     ]);
     const link = graph ? reply : unexplained(reply);
-    return panel(curl, heading(access, link), figures(link, weights),
-      graph ? reasons(link) : empty("The reasons show the graph's links, so they need an admin key."));
+    return panel(curl, heading(access, link, otherId), figures(link, weights, graph),
+      graph ? reasons(link, graph) : empty("The reasons show the graph's links, so they need an admin key."));
   } catch (error) {
     return panel(curl, failure(error));
   }
@@ -54,9 +59,14 @@ function unexplained({ model, results: [{ source, target, score, error }] }) {
 }
 
 // `linked` is undefined if the key may not know.
-function heading({ graph, writes }, { source, target, linked }) {
-  const edit = (id, text, style, change) =>
-    button({ id, type: "button", class: style, onclick: () => change(source, target, graph) }, text);
+function heading({ graph, writes }, { source, target, linked }, otherId) {
+  function edit(id, text, style, change) {
+    const onclick = () => {
+      settle({ other: otherId }); // so that this pair stays in view when it leaves the list
+      change(source, target, graph);
+    };
+    return button({ id, type: "button", class: style, onclick }, text);
+  }
   const reversed = address({ ...nodeFields({ id: target.id }), other: source.id });
   const sign = span({ class: "sign" }, graph?.kind === "undirected" ? " and " : " → ");
   return header(
@@ -73,34 +83,35 @@ function heading({ graph, writes }, { source, target, linked }) {
 
 function verdict({ score, model, linked }) {
   if (!model.version) return `${model.name}'s raw value: higher is likelier`;
-  const likeness = ["Unlike", "Not much like", "Fairly like", "Very like"][[0.1, 0.5, 0.9].filter((x) => score >= x).length];
-  return `${likeness} a real link, says ${modelName(model)}${linked ? ", with this link hidden" : ""}`;
+  const likeness = score >= 0.9 ? "much" : score >= 0.5 ? "somewhat" : score >= 0.1 ? "little" : "nothing";
+  return `To ${modelName(model)}, ${likeness} like a real link${linked ? " (scored as if absent)" : ""}`;
 }
 
-function figures(link, weights) {
+function figures(link, weights, graph) {
   const figure = (title, value, note) => div(dt(title), dd({ class: "figure" }, value), dd({ class: "note" }, note));
   const weight = weights?.results[0];
+  const sharing = graph && graph.kind !== "bipartite"; // nodes on opposite sides can share no neighbor
   const stored = typeof weight?.observed === "number" ? `; it really is ${number(weight.observed)}` : "";
   return dl(
     { class: "figures" },
     figure("Link score", scoreFormat([link.score], link.model)(link.score), verdict(link)),
     weight && figure("Predicted weight", number(weight.weight), `80% range: ${interval(weight)}${stored}`),
-    link.heuristics && figure("Shared neighbors", number(link.shared_neighbor_count), "Nodes linked with both"),
+    sharing && figure("Shared neighbors", number(link.shared_neighbor_count), "Nodes that are linked with both"),
   );
 }
 
-function reasons(link) {
+function reasons(link, { kind }) {
   const { shared_neighbors: shared, shared_neighbor_count: count } = link;
   const rest = shared.slice(FIRST_SHARED);
   const more = count > shared.length ? `The next ${rest.length}, of ${number(count)} in all` : `${rest.length} more`;
   return [
     scalesFigure(link),
     count > 0 && [
-      h3("Shared neighbors", span({ class: "note" }, "the least linked first, since they say most")),
+      h3("Shared neighbors ", span({ class: "note" }, "the least linked first, since they say most")),
       div({ class: "chips" }, shared.slice(0, FIRST_SHARED).map(nodeLink)),
       rest.length > 0 && details(summary(more), div({ class: "chips" }, rest.map(nodeLink))),
     ],
-    h3("Classic measures", span({ class: "note" }, "for comparison; higher is likelier")),
+    h3("Classic measures ", span({ class: "note" }, `for comparison; ${MEASURED[kind]}`)),
     dl({ class: "heuristics" },
       Object.entries(link.heuristics).map(([name, value]) => div(dt(name), dd({ class: "figure" }, number(value))))),
   ];

@@ -7,7 +7,8 @@ import { assignRows, distances } from "./layout.js";
 
 const { bdi, div, figcaption, figure, h3, li, p, span, strong, ul } = html;
 
-const TITLES = ["Close up", "Alike nodes merged", "The broad shape"];
+const TITLES = ["every node", "like nodes merged", "merged again"];
+const LIST = new Intl.ListFormat("en");
 const HINT = "Point at a node, or move to it with Tab and the arrow keys, to see its members and links.";
 
 export function scalesFigure(link) {
@@ -17,11 +18,14 @@ export function scalesFigure(link) {
   const onpoint = (node) => pointed.replaceChildren(...(node ? describe(node) : [HINT]));
   const scale = (subgraph, at) =>
     figure(
-      figcaption(strong(`${subgraph.scale} · ${TITLES[at]}`), span({ class: "note" }, size(subgraph, subgraphs[at - 1]))),
+      figcaption(
+        strong(`Scale ${subgraph.scale}: ${TITLES[at]}`),
+        span({ class: "note" }, size(subgraph, subgraphs[at - 1])),
+      ),
       drawSubgraph(subgraph, rows, link, onpoint),
     );
   return [
-    h3(seen ? "What the model sees" : "The pair's surroundings",
+    h3(seen ? "What the model sees" : "The pair's surroundings ",
       !seen && span({ class: "note" }, `as mlink would read them; ${model.name} does not`)),
     p({ class: "story" }, story(link, rows.size)),
     div({ class: "scales" }, subgraphs.map(scale)),
@@ -32,12 +36,19 @@ export function scalesFigure(link) {
 
 function story({ subgraphs, linked }, count) {
   if (!count) return `Neither node has ${linked ? "another" : "a"} link, so there is nothing around them to go by.`;
-  const bridges = distances(subgraphs[0]).slice(2).filter((steps) => steps.every(Number.isFinite)).length;
-  const share = bridges === count ? (count > 1 ? "all" : "it") : bridges || "none";
-  const verb = bridges === 1 || !bridges ? "lies" : "lie";
+  const farthest = distances(subgraphs[0]).slice(2).map((steps) => Math.max(...steps));
+  const part = (test, one, many) => {
+    const found = farthest.filter(test).length;
+    return found > 0 && (found === 1 ? `1 ${one}` : `${found === count ? "all" : found} ${many}`);
+  };
+  const parts = [
+    part((steps) => steps === 1, "is linked with both", "are linked with both"),
+    part((steps) => steps > 1 && steps < Infinity, "lies on a longer path", "lie on longer paths"),
+    part((steps) => steps === Infinity, "is a dead end", "are dead ends"),
+  ];
   return [
-    `Of the ${counted(count, "node")} picked from around the pair, ${share} ${verb} on a path between the two. `,
-    subgraphs.length > 1 && "Linked nodes that play the same part then merge, so that the pattern shows through the detail.",
+    `Of ${counted(count, "node")} picked from around the pair, ${LIST.format(parts.filter(Boolean))}. `,
+    subgraphs.length > 1 && "At each further scale, linked nodes of one color merge, until only the pattern is left.",
   ];
 }
 

@@ -24,7 +24,7 @@ export function nodeSearch({ id, title, graph, side, onchoose }) {
 
   function choose(node) {
     box.value = "";
-    box.dispatchEvent(new Event("change"));
+    if (graph) show(false);
     onchoose(node);
   }
 
@@ -71,7 +71,7 @@ export function nodeSearch({ id, title, graph, side, onchoose }) {
       timer = setTimeout(search, PAUSE_MS);
     };
     box.onclick = search;
-    box.onblur = box.onchange = () => show(false);
+    box.onblur = () => show(false);
     list.onmousedown = (event) => event.preventDefault(); // or the box would blur, and the list close, before the click
     show(false);
   }

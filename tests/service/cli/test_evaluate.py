@@ -25,7 +25,7 @@ def test_weights_are_shown_beside_the_mean(imported):
 
 def test_json_holds_each_split(imported):
     out = imported("evaluate", "--task", "recommend", "--model", "jaccard", "--splits", 2, "--json").out
-    recall = json.loads(out)["models"]["jaccard"]["recall"]
+    recall = json.loads(out)["tasks"]["recommend"]["models"]["jaccard"]["recall"]
     assert recall["mean"] == sum(recall["splits"]) / 2 > 0.2
 
 
