@@ -12,6 +12,7 @@ import numpy as np
 from linkcast.weights.edges import validation_count
 
 MOST_EXAMPLES, MOST_REPLAYED = 120_000, 4096
+HIDDEN_TOGETHER = 0.25  # the share of two-way links whose edges are hidden together
 
 
 class Examples(NamedTuple):
@@ -62,6 +63,23 @@ class Memory(NamedTuple):
             return None
         replay = Examples(*(arrays[f"memory.{name}"] for name in Examples._fields))
         return cls(replay, arrays["memory.edges_seen"].item(), arrays["memory.ridge"].item())
+
+
+def beside_reverses(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """An order for shuffled directed edges in which some stand next to their reverses, and so share their fold.
+
+    Most pairs that are asked about have no link either way. If only one-way edges ever lacked a reverse in training,
+    the network would take every such pair for one of those, which are often lighter.
+    """
+    ends = np.sort(pairs).astype(np.int64)
+    by_pair = np.argsort(codes := ends[:, 0] << 32 | ends[:, 1], kind="stable")
+    twins = np.flatnonzero(np.diff(codes[by_pair]) == 0)
+    earlier, later = by_pair[twins], by_pair[twins + 1]
+    places, draws = np.arange(len(pairs)), rng.random(len(pairs))[earlier]
+    moved = draws < HIDDEN_TOGETHER
+    # Either may move, or such pairs would crowd into the first folds.
+    places[earlier[moved]] = places[later[moved]] = np.where(draws < HIDDEN_TOGETHER / 2, earlier, later)[moved]
+    return np.argsort(places, kind="stable")
 
 
 def assign_folds(count: int, folds: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Training Model S's network on examples."""
+"""Training Model S's network on examples, and calibrating it on those held out."""
 
 import numpy as np
 import torch

@@ -10,9 +10,10 @@ from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import embed, key_order
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
+from linkcast.terms import Kind
 from linkcast.weights.config import WeightConfig
 from linkcast.weights.edges import weighted_rows
-from linkcast.weights.examples import Examples, assign_folds, assign_holders
+from linkcast.weights.examples import Examples, assign_folds, assign_holders, beside_reverses
 from linkcast.weights.inputs import fitted_weights, pair_inputs
 from linkcast.weights.newcomers import with_newcomers
 from linkcast.weights.scale import Scale
@@ -26,6 +27,9 @@ class Folds:
     def __init__(self, graph: Graph, config: WeightConfig, run: Run) -> None:
         self._graph, self._run, self._edges = graph, run, graph.edge_list()
         self._rows, self.weights = weighted_rows(self._edges, run.seed)
+        if graph.kind is Kind.DIRECTED:
+            order = beside_reverses(self._edges.pairs[self._rows], np.random.default_rng([run.seed, 1]))
+            self._rows, self.weights = self._rows[order], self.weights[order]
         self.config, self.scale = config.sized(len(self._rows)), Scale.fit(self.weights)
         self._pairs, self._folds = self._edges.pairs[self._rows], assign_folds(len(self._rows), config.folds)
         self._count, self._order = int(self._folds.max()) + 1, key_order(graph)

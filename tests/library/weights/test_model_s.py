@@ -104,6 +104,16 @@ def test_the_reverse_edge_is_read_and_edges_without_weights_do_no_harm():
     assert errors(train(graph, "model-s", QUICK), graph, edges.take(held))[0] < 0.25
 
 
+def test_some_edges_are_hidden_with_their_reverses_in_every_fold():
+    rng = np.random.default_rng(0)
+    links = np.arange(4000).reshape(-1, 2)
+    pairs = rng.permutation(np.concatenate([links, links[:, ::-1]]))
+    ordered = pairs[examples.beside_reverses(pairs, rng)]
+    assert sorted(ordered.tolist()) == sorted(pairs.tolist())
+    for half in np.split(ordered, 2):
+        assert 2 * (half[1:] == half[:-1, ::-1]).all(1).mean() == pytest.approx(examples.HIDDEN_TOGETHER, abs=0.04)
+
+
 def test_a_large_graph_trains_on_a_bounded_sample(monkeypatch):
     monkeypatch.setattr(examples, "MOST_EXAMPLES", 300)
     known, test = additive(np.exp)
