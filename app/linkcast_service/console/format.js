@@ -23,6 +23,7 @@ export const shortName = (node) => (/^\D{1,12}$/.test(node.id) ? node.id : nodeN
 export function scoreFormat(scores, model) {
   if (!model.version) return number;
   const gap = Math.min(1, ...scores.map((score) => Math.min(score, 1 - score)));
-  const decimals = Math.min(6, Math.max(3, Math.ceil(-Math.log10(gap)) + 1));
+  const tied = new Set(scores.map((score) => score.toFixed(3))).size < new Set(scores).size;
+  const decimals = Math.min(6, Math.max(tied ? 4 : 3, Math.ceil(-Math.log10(gap)) + 1));
   return (score) => score?.toFixed(decimals) ?? "–";
 }

@@ -1,7 +1,17 @@
-// Where a subgraph's nodes go. Each of the graph's nodes keeps one row at every scale, and those that merge are given
-// adjacent rows, so that a merged node is simply a taller box around the same names.
+// Where a subgraph's nodes go, and their colors. Each of the graph's nodes keeps one row at every scale, and those that
+// merge get adjacent rows, so that a merged node is simply a taller box around the same names.
 
-export const nodeKey = ({ side, id }) => `${side}:${id}`;
+import { shortName } from "./format.js";
+
+export const [WIDTH, END_RADIUS] = [280, 17];
+const [MARGIN, LANE_MARGIN, LANE_GAP, PADDING, LEAST_WIDTH, MOST_WIDTH] = [8, 56, 30, 7, 44, 104];
+const [LEAST_HEIGHT, MOST_HEIGHT, TALLEST_ROW, READABLE_ROW] = [130, 520, 24, 15];
+const HUES = 6;
+
+const nodeKey = ({ side, id }) => `${side}:${id}`;
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+ruler.font = `550 11.5px ${getComputedStyle(document.body).fontFamily}`; // as `.node text` in scales.css
+export const textWidth = (text) => ruler.measureText(text).width;
 
 // For each node, its steps from the source and from the target. As for labels, no path passes through the other end.
 export function distances({ nodes, edges }) {
@@ -24,13 +34,13 @@ export function distances({ nodes, edges }) {
   return nodes.map((_, at) => [fromSource[at], fromTarget[at]]);
 }
 
-// -1 if nearer to the source, 1 if nearer to the target, and 0 in between.
-export const lane = ([fromSource, fromTarget]) => Math.sign(fromSource - fromTarget) || 0;
+// For each node: -1 if it is nearer to the source, 1 if nearer to the target, and 0 in between.
+const lanesOf = (subgraph) => distances(subgraph).map(([one, other]) => Math.sign(one - other) || 0);
 
-// The row of each node but the ends, by its key: the source's side at the top, and the target's at the bottom.
+// The row of each node but the ends: the source's side at the top, and the target's at the bottom.
 export function assignRows(subgraphs) {
   const [finest] = subgraphs;
-  const lanes = new Map(distances(finest).map((steps, at) => [nodeKey(finest.nodes[at].members[0]), lane(steps)]));
+  const lanes = new Map(lanesOf(finest).map((lane, at) => [nodeKey(finest.nodes[at].members[0]), lane]));
   const ranks = new Map();
   for (const { nodes } of [...subgraphs].reverse()) {
     nodes.slice(2).forEach(({ members }, group) => {
@@ -41,4 +51,58 @@ export function assignRows(subgraphs) {
   }
   const compare = ([, one], [, other]) => one.map((rank, at) => rank - other[at]).find(Boolean) ?? 0;
   return new Map([...ranks].sort(compare).map(([key], row) => [key, row]));
+}
+
+// Each label's CSS class, in the legend's order. A label keeps its hue from pair to pair, unless a lower one has it.
+export function assignColors(subgraphs) {
+  const labels = new Set(subgraphs.flatMap(({ nodes }) => nodes.map(({ label }) => label)));
+  const colors = new Map([[1, "end"]]);
+  for (const label of [...labels].filter((each) => each > 1).sort((one, other) => one - other)) {
+    const hues = Array.from({ length: HUES }, (_, step) => `hue-${(label + 2 + step) % HUES}`);
+    colors.set(label, hues.find((hue) => ![...colors.values()].includes(hue)) ?? hues[0]);
+  }
+  return labels.has(0) ? colors.set(0, "cut-off") : colors;
+}
+
+// As wide as the lane's names, but the outer two leave a gap in which the links between them show.
+function laneWidths(nodes, lanes, readable) {
+  const [left, middle, right] = [-1, 0, 1].map((lane) => {
+    const members = nodes.flatMap((node, at) => (at >= 2 && lanes[at] === lane && readable ? node.members : []));
+    const widths = members.map((member) => textWidth(shortName(member)) + 2 * PADDING);
+    return Math.min(MOST_WIDTH, Math.max(LEAST_WIDTH, ...widths));
+  });
+  const room = WIDTH - 2 * LANE_MARGIN - LANE_GAP;
+  const beside = (own, other) => Math.min(own, Math.max(room / 2, room - other));
+  return [beside(left, right), middle, beside(right, left)];
+}
+
+function clip(name, width) {
+  if (textWidth(name) <= width + 0.5) return name;
+  const letters = [...name].slice(0, 40);
+  while (textWidth(`${letters.join("")}…`) > width) letters.pop();
+  return `${letters.join("").trimEnd()}…`;
+}
+
+// A box for each node, with its members' names if the rows are tall enough to read.
+export function placeBoxes(subgraph, rows) {
+  const rowHeight = Math.min(TALLEST_ROW, MOST_HEIGHT / rows.size);
+  const height = Math.max(LEAST_HEIGHT, rows.size * rowHeight + 2 * MARGIN);
+  const [lanes, readable] = [lanesOf(subgraph), rowHeight >= READABLE_ROW];
+  const widths = laneWidths(subgraph.nodes, lanes, readable);
+  const boxes = subgraph.nodes.map(({ members }, at) => {
+    const inset = END_RADIUS + 2;
+    if (at < 2) return { x: at ? WIDTH - inset : inset, y: height / 2, halfWidth: END_RADIUS, end: true };
+    const [lane, halfWidth] = [lanes[at], widths[lanes[at] + 1] / 2];
+    const ys = members.map((member) => height / 2 + (rows.get(nodeKey(member)) + 0.5 - rows.size / 2) * rowHeight);
+    const line = (member, place) => [clip(shortName(member), 2 * (halfWidth - PADDING)), ys[place]];
+    return {
+      lane,
+      x: WIDTH / 2 + lane * (WIDTH / 2 - LANE_MARGIN - halfWidth),
+      y: (Math.min(...ys) + Math.max(...ys)) / 2,
+      halfWidth,
+      halfHeight: ((ys.length - 0.2) * rowHeight) / 2,
+      lines: readable ? members.map(line) : [],
+    };
+  });
+  return { height, boxes };
 }

@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { html } from "./dom.js";
-import { counted, interval, nodeName, number, scoreFormat } from "./format.js";
+import { interval, nodeName, number, scoreFormat } from "./format.js";
 import { intervalMeters, scoreMeters } from "./meters.js";
 import { badge, empty } from "./widgets.js";
 
@@ -54,7 +54,7 @@ export function recommendationList(asked, reply, chosenId) {
       { other: item.candidate },
       item.candidate === chosenId,
       [
-        item.shared_neighbors > 0 && span(counted(item.shared_neighbors, "shared neighbor")),
+        item.shared_neighbors > 0 && span(`${number(item.shared_neighbors)} in common`),
         item.strategy === "popular" && badge("popular"),
         movementBadge(moves.get(item.candidate)),
       ],

@@ -83,8 +83,9 @@ function heading({ graph, writes }, { source, target, linked }, otherId) {
 
 function verdict({ score, model, linked }) {
   if (!model.version) return `${model.name}'s raw value: higher is likelier`;
-  const likeness = score >= 0.9 ? "much" : score >= 0.5 ? "somewhat" : score >= 0.1 ? "little" : "nothing";
-  return `To ${modelName(model)}, ${likeness} like a real link${linked ? " (scored as if absent)" : ""}`;
+  if (linked) return `By ${modelName(model)}, as if the link were absent`;
+  const strength = score >= 0.9 ? "strong" : score >= 0.5 ? "fair" : score >= 0.1 ? "weak" : "very weak";
+  return `A ${strength} candidate, says ${modelName(model)}`;
 }
 
 function figures(link, weights, graph) {

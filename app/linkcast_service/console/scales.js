@@ -1,9 +1,9 @@
 // The enclosing subgraph at each scale, side by side, with words for someone who has never met one.
 
 import { html } from "./dom.js";
-import { drawSubgraph, endMarks, labelClass } from "./drawing.js";
+import { drawSubgraph, endMarks } from "./drawing.js";
 import { counted, fullName, nodeName } from "./format.js";
-import { assignRows, distances } from "./layout.js";
+import { assignColors, assignRows, distances } from "./layout.js";
 
 const { bdi, div, figcaption, figure, h3, li, p, span, strong, ul } = html;
 
@@ -13,7 +13,7 @@ const HINT = "Point at a node, or move to it with Tab and the arrow keys, to see
 
 export function scalesFigure(link) {
   const { subgraphs, seen_by_model: seen, model } = link;
-  const rows = assignRows(subgraphs);
+  const [rows, colors, marks] = [assignRows(subgraphs), assignColors(subgraphs), endMarks(link)];
   const pointed = p({ class: "note pointed" }, HINT);
   const onpoint = (node) => pointed.replaceChildren(...(node ? describe(node) : [HINT]));
   const scale = (subgraph, at) =>
@@ -22,14 +22,14 @@ export function scalesFigure(link) {
         strong(`Scale ${subgraph.scale}: ${TITLES[at]}`),
         span({ class: "note" }, size(subgraph, subgraphs[at - 1])),
       ),
-      drawSubgraph(subgraph, rows, link, onpoint),
+      drawSubgraph(subgraph, { rows, colors, marks, onpoint }),
     );
   return [
     h3(seen ? "What the model sees" : "The pair's surroundings ",
       !seen && span({ class: "note" }, `as mlink would read them; ${model.name} does not`)),
     p({ class: "story" }, story(link, rows.size)),
     div({ class: "scales" }, subgraphs.map(scale)),
-    legend(link),
+    legend(link, colors, marks),
     pointed,
   ];
 }
@@ -43,7 +43,7 @@ function story({ subgraphs, linked }, count) {
   };
   const parts = [
     part((steps) => steps === 1, "is linked with both", "are linked with both"),
-    part((steps) => steps > 1 && steps < Infinity, "lies on a longer path", "lie on longer paths"),
+    part((steps) => steps > 1 && steps < Infinity, "joins the two by way of others", "join the two by way of others"),
     part((steps) => steps === Infinity, "is a dead end", "are dead ends"),
   ];
   return [
@@ -70,7 +70,7 @@ function meaning([near, far]) {
 }
 
 // A label stands for a node's distances from the two ends. Models number them differently, so they are measured here.
-function legend({ subgraphs, source, target }) {
+function legend({ subgraphs, source, target }, colors, marks) {
   const meanings = new Map();
   for (const subgraph of subgraphs) {
     distances(subgraph).forEach((steps, at) => {
@@ -79,11 +79,8 @@ function legend({ subgraphs, source, target }) {
       if (at >= 2) meanings.set(label, new Set(meanings.get(label)).add(words));
     });
   }
-  const entry = (label, ...words) => li(span({ class: `swatch ${labelClass(label)}` }), span(words));
-  const marks = endMarks([source, target]);
-  const ends = marks[0] === "A" ? [": A is ", bdi(nodeName(source)), ", B is ", bdi(nodeName(target))] : null;
-  const labels = [...meanings.keys()].sort((one, other) => (one || Infinity) - (other || Infinity));
-  return ul({ class: "legend", "aria-label": "Colors" },
-    entry(1, "the pair", ends),
-    labels.map((label) => entry(label, [...meanings.get(label)].join(", or "))));
+  const ends = marks[0] === "A" && [": A is ", bdi(nodeName(source)), ", B is ", bdi(nodeName(target))];
+  const words = (label) => (label === 1 ? ["the pair", ends] : [...meanings.get(label)].join(", or "));
+  const entry = ([label, color]) => li(span({ class: `swatch ${color}` }), span(words(label)));
+  return ul({ class: "legend", "aria-label": "Colors" }, [...colors].map(entry));
 }
