@@ -80,6 +80,7 @@ class Watcher:
         try:
             yield from self._look()
         except UnavailableError as error:
+            self._tried.clear()
             yield f"{error} Trying again."
 
     def _look(self) -> Iterator[str]:

@@ -29,7 +29,7 @@ def postgres():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def store_settings(request, tmp_path):
-    url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+    url = request.getfixturevalue("postgres").empty_database() if request.param == "postgresql" else None
     return Settings(home=tmp_path / "home", database_url=url)
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-import uuid
 from pathlib import Path
 
 import psycopg
@@ -39,14 +38,12 @@ class Postgres:
         self.crash()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
-        name = f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
-
-    def url(self, name):
-        return f"postgresql://linkcast@/{name}?host={self.folder}"
+    def empty_database(self):
+        """The same one each time: a database is hundreds of files, which are slow to make and to remove."""
+        url = f"postgresql://linkcast@/postgres?host={self.folder}"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return url
 
     def _run(self, program, *arguments):
         command = [self.binaries / program, "--pgdata", self.folder / "data", *arguments]

@@ -74,6 +74,7 @@ def as_command(settings, *options, log, **variables):
         port = probe.getsockname()[1]
     variables |= {"home": settings.home, "database_url": settings.database_url or ""}
     environment = os.environ | {f"LINKCAST_{name.upper()}": str(value) for name, value in variables.items()}
+    environment["TMPDIR"] = str(log.parent)  # a server that is killed cannot clear up
     command = [sys.executable, "-c", "from linkcast_service.cli import main; main()", "serve", f"--port={port}"]
     with (
         log.open("w") as sink,

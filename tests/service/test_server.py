@@ -90,7 +90,7 @@ def test_workers_map_one_snapshot_and_add_up_their_metrics(tmp_path):
 
 
 def test_replicas_converge_and_lose_no_acknowledged_write_when_one_or_the_database_is_killed(postgres, tmp_path):
-    settings = fill(Settings(home=tmp_path / "first", database_url=postgres.new_database()))
+    settings = fill(Settings(home=tmp_path / "first", database_url=postgres.empty_database()))
     acknowledged, stopping = [], threading.Event()
 
     def keep_writing(client, name):

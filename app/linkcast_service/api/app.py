@@ -8,6 +8,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from linkcast_service.api import openapi
 from linkcast_service.api.middleware import Gate, Observe
@@ -18,6 +19,7 @@ from linkcast_service.settings import Settings
 
 # A router from `guarded_router` asks for a key. Any other, such as one of static files, is public.
 ROUTERS = (predictions.router, writes.router, graph.router, models.router, probes.router, pages.router)
+_ROUTES = [route for router in ROUTERS for route in router.routes if isinstance(route, Route)]
 
 
 def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) -> FastAPI:
@@ -46,7 +48,7 @@ def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) 
     app.openapi = cache(lambda: openapi.complete(describe(), settings))  # type: ignore[method-assign]
 
     # The last one added is the outermost, so that refusals and errors carry CORS headers too.
-    app.add_middleware(Gate, access=service.access, routes=[route for router in ROUTERS for route in router.routes])
+    app.add_middleware(Gate, access=service.access, routes=_ROUTES)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -60,5 +62,7 @@ def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) 
 
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
-    detail = f"No route answers {request.method} at this path. /docs lists the routes."
-    return problem(error.status_code, detail, error.headers)
+    # The router's own Allow header names the methods of only one of the routes that share a path.
+    allowed = {method for route in _ROUTES if route.path == request.scope["path"] for method in route.methods or ()}
+    headers = {"Allow": ", ".join(sorted(allowed))} if allowed else error.headers
+    return problem(error.status_code, f"No route answers {request.method} at this path. /docs lists them.", headers)

@@ -16,6 +16,7 @@ from linkcast_service.store.edits import Edit
 
 MOST_LOGGED = 10_000  # a larger import is not logged, and servers load the snapshot that it leaves in the cache
 _UNFORCED_SHARE = 0.1
+_ENDS = ("source", "target")
 _DETAILS = ("label", "categories", "hidden")
 
 
@@ -51,7 +52,7 @@ def import_few(edit: Edit, incoming: EdgeList) -> Imported:
         for row in rows
     ]
     edits.set_nodes(edit, nodes)
-    ends = {name: incoming.nodes["id"].take(incoming.pairs[:, at]) for at, name in enumerate(("source", "target"))}
+    ends = {name: incoming.nodes["id"].take(incoming.pairs[:, at]) for at, name in enumerate(_ENDS)}
     values = {name: _nullable(column) for name, column in _values(incoming).items()}
     edits.set_edges(edit, pa.table(ends | values).to_pylist())
     return Imported(edit.revision, edit.edges_added, edit.edges_changed, 0, edit.nodes_added, 0)
@@ -59,60 +60,59 @@ def import_few(edit: Edit, incoming: EdgeList) -> Imported:
 
 def import_many(edit: Edit, incoming: EdgeList, *, replace: bool, force: bool) -> tuple[Imported, EdgeList]:
     """As a comparison with the whole stored graph. Also returns the graph that results."""
-    stored = bulk.read(edit.connection, "time", "created")
+    connection = edit.connection
+    stored = bulk.read(connection, "time", "created")
     keys, nodes, place = _merge_nodes(stored, incoming.nodes)
     new = _in_table_order(incoming, place)
-    match = _match(stored.edges, new)
-    known = match >= 0
-    absent = np.ones(len(stored.edges["source"]), bool)
-    absent[match[known]] = False
-    if replace and not force and absent.sum() > _UNFORCED_SHARE * len(absent):
+    added, changed, absent, outdated = _compare(stored.edges, new, edit.revision, replace=replace)
+    removed = absent & replace
+    if not force and removed.sum() > _UNFORCED_SHARE * len(removed):
         raise InputError(
-            f"This would remove {absent.sum():,} of the graph's {len(absent):,} edges. Nothing was imported. "
+            f"This would remove {removed.sum():,} of the graph's {len(removed):,} edges. Nothing was imported. "
             "If the file is complete, add --force."
         )
 
-    differs = ~known
-    for name, empty in (("weight", np.nan), ("time", NO_TIME), ("created", edit.revision)):
-        before = np.full(len(match), empty)
-        before[known] = stored.edges[name][match[known]]
-        if name not in new:  # a column that the file lacks keeps its values, unless the file replaces the graph
-            new[name] = np.full(len(match), empty) if replace and name != "created" else before
-        differs |= (new[name] != before) & ~(np.isnan(new[name]) & np.isnan(before))
-    doomed = absent & replace
-    doomed[match[known & differs]] = True
+    # A node that is hidden or described outlives a replacement, so that it is as it was if a later file has it.
+    kept = _described(nodes) if replace else np.ones(len(keys), bool)
+    kept[place] = True
+    fresh = np.arange(len(keys)) >= len(stored.keys)
+    rewritten = fresh.copy()
+    rewritten[place] |= np.any([incoming.nodes[name].is_valid().to_numpy() for name in _DETAILS], axis=0)
 
-    kept = np.ones(len(keys), bool)
-    if replace:  # a node that is hidden or described stays, so that it comes back as it was if a later file has it
-        kept = _described(nodes)
-        kept[place] = True
-    rewritten = np.arange(len(keys)) >= len(stored.keys)
-    rewritten[place[_described(incoming.nodes, stated=True)]] = True
-
-    connection = edit.connection
-    with nullcontext() if len(stored.keys) else bulk.indexing_afterwards(connection):
-        bulk.delete(connection, tables.nodes, pa.table({"key": stored.keys[(rewritten | ~kept)[: len(stored.keys)]]}))
+    doomed, written = removed | outdated, added | changed
+    # On PostgreSQL, dropping an index would shut out the graph's readers until the import ends.
+    large = connection.dialect.name == "sqlite" and doomed.sum() + written.sum() > len(doomed) / 4
+    with bulk.indexing_afterwards(connection) if large or fresh.all() else nullcontext():
+        bulk.delete(connection, tables.nodes, pa.table({"key": keys[(rewritten | ~kept) & ~fresh]}))
         bulk.insert(connection, tables.nodes, _node_rows(keys[rewritten], nodes.filter(rewritten)))
-        bulk.delete(
-            connection, tables.edges, pa.table({e: keys[stored.edges[e][doomed]] for e in ("source", "target")})
-        )
-        bulk.insert(connection, tables.edges, _edge_rows(keys, new, differs, edit.revision))
+        bulk.delete(connection, tables.edges, pa.table({end: keys[stored.edges[end][doomed]] for end in _ENDS}))
+        bulk.insert(connection, tables.edges, _edge_rows(keys, new, written, edit.revision))
 
-    if replace:
-        row = np.cumsum(kept, dtype=np.int32) - 1
-        after = {"source": row[new["source"]], "target": row[new["target"]], "weight": new["weight"]}
-    else:
-        after = {
-            name: np.concatenate([stored.edges[name][absent], new[name]]) for name in ("source", "target", "weight")
-        }
-    counts = (
-        (~known).sum(),
-        (known & differs).sum(),
-        (absent & replace).sum(),
-        len(keys) - len(stored.keys),
-        (~kept).sum(),
-    )
-    return Imported(edit.revision, *map(int, counts)), Rows(keys[kept], nodes.filter(kept), after).edge_list(edit.kind)
+    after = {name: np.concatenate([stored.edges[name][absent & ~removed], new[name]]) for name in (*_ENDS, "weight")}
+    row = np.cumsum(kept, dtype=np.int32) - 1
+    result = Rows(keys[kept], nodes.filter(kept), after | {end: row[after[end]] for end in _ENDS})
+    counts = (int(mask.sum()) for mask in (added, changed, removed, fresh, ~kept))
+    return Imported(edit.revision, *counts), result.edge_list(edit.kind)
+
+
+def _compare(
+    stored: dict[str, np.ndarray], new: dict[str, np.ndarray], revision: int, *, replace: bool
+) -> tuple[np.ndarray, ...]:
+    """Which new edges are added and which changed; then which stored ones are absent and which outdated.
+
+    It also gives `new` the columns that it lacks: with their stored values, unless it replaces the graph.
+    """
+    match = _match(stored, new)
+    known, changed = match >= 0, np.zeros(len(match), bool)
+    for name, empty in (("weight", np.nan), ("time", NO_TIME), ("created", revision)):
+        before = np.full(len(match), empty)
+        before[known] = stored[name][match[known]]
+        if name not in new:
+            new[name] = np.full(len(match), empty) if replace and name != "created" else before
+        changed |= known & (new[name] != before) & ~(np.isnan(new[name]) & np.isnan(before))
+    absent, outdated = np.ones(len(stored["source"]), bool), np.zeros(len(stored["source"]), bool)
+    absent[match[known]], outdated[match[changed]] = False, True
+    return ~known, changed, absent, outdated
 
 
 def _merge_nodes(stored: Rows, incoming: pa.Table) -> tuple[np.ndarray, pa.Table, np.ndarray]:
@@ -133,10 +133,7 @@ def _merge_nodes(stored: Rows, incoming: pa.Table) -> tuple[np.ndarray, pa.Table
     return keys, node_table(nodes["id"], nodes["is_target"].to_numpy(), **details), place
 
 
-def _described(nodes: pa.Table, *, stated: bool = False) -> np.ndarray:
-    """Which nodes have details or, with `stated`, say anything of them."""
-    if stated:
-        return np.any([nodes[name].is_valid().to_numpy() for name in _DETAILS], axis=0)
+def _described(nodes: pa.Table) -> np.ndarray:
     categories = pc.list_value_length(nodes["categories"]).fill_null(0).to_numpy()
     return nodes["label"].is_valid().to_numpy() | (categories > 0) | nodes["hidden"].fill_null(False).to_numpy()
 
@@ -182,7 +179,7 @@ def _node_rows(keys: np.ndarray, nodes: pa.Table) -> pa.Table:
 def _edge_rows(keys: np.ndarray, edges: dict[str, np.ndarray], rows: np.ndarray, revision: int) -> pa.Table:
     values = {name: _nullable(edges[name][rows]) for name in ("weight", "time")}
     return pa.table(
-        {end: keys[edges[end][rows]] for end in ("source", "target")}
+        {end: keys[edges[end][rows]] for end in _ENDS}
         | {name: column for name, column in values.items() if column.null_count < len(column)}
         | {"created": edges["created"][rows], "revision": np.full(rows.sum(), revision)}
     )

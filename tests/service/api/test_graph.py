@@ -1,4 +1,3 @@
-import pytest
 from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
 
 from linkcast.terms import Kind
@@ -87,10 +86,10 @@ def test_a_bad_edge_is_named_and_nothing_is_written(client):
     assert client.service.runtime.store.head().revision == 1
 
 
-@pytest.mark.parametrize("method", ["GET", "PATCH"])
-def test_a_wrong_path_or_method_gets_a_problem_document(client, method):
-    assert_problem(client.request(method, "/v1/nothing"), 404)
-    assert_problem(client.request(method, "/v1/links/score"), 405)
+def test_a_wrong_path_or_method_gets_a_problem_document(client):
+    assert_problem(client.get("/v1/nothing"), 404)
+    assert_problem(client.get("/v1/links/score"), 405)
+    assert client.post("/v1/nodes").headers["allow"] == "GET, PUT"
 
 
 def test_another_processs_write_is_followed_and_min_revision_waits_for_it(settings):

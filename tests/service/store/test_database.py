@@ -78,7 +78,7 @@ def test_a_backup_restores_the_graph_and_models_whatever_the_cache_holds(store_s
                 connection.execute(f"VACUUM INTO '{backup}'")
         store.import_edges(edge_list("directed", [("after", "the backup")]), replace=True, force=True)
     if url:
-        url = postgres.new_database()
+        url = postgres.empty_database()
         subprocess.run([postgres.binaries / "pg_restore", "--no-owner", "--dbname", url, backup], check=True)
     else:
         for path in file.parent.glob("linkcast.db*"):
