@@ -110,7 +110,7 @@ def serving(home: Path, workers: int) -> Iterator[tuple[str, int]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    command = [Path(sys.executable).with_name("linkcast"), "serve", f"--home={home}", f"--port={port}"]
+    command = [str(Path(sys.executable).with_name("linkcast")), "serve", f"--home={home}", f"--port={port}"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
     with subprocess.Popen(
         [*command, f"--workers={workers}"], env=environment | {f"{PREFIX}LOG_LEVEL": "warning"}
