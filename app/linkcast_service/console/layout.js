@@ -4,11 +4,12 @@
 import { shortName } from "./format.js";
 
 export const [WIDTH, END_RADIUS] = [280, 17];
-const [MARGIN, LANE_MARGIN, LANE_GAP, PADDING, LEAST_WIDTH, MOST_WIDTH] = [8, 56, 30, 7, 44, 104];
+const [MARGIN, LANE_MARGIN, LANE_GAP, PADDING, LEAST_WIDTH, MOST_WIDTH] = [10, 56, 30, 7, 44, 104];
 const [LEAST_HEIGHT, MOST_HEIGHT, TALLEST_ROW, READABLE_ROW] = [130, 520, 24, 15];
 const HUES = 6;
 
 const nodeKey = ({ side, id }) => `${side}:${id}`;
+const midpoint = (values) => (Math.min(...values) + Math.max(...values)) / 2;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 ruler.font = `550 11.5px ${getComputedStyle(document.body).fontFamily}`; // as `.node text` in scales.css
 export const textWidth = (text) => ruler.measureText(text).width;
@@ -89,20 +90,23 @@ export function placeBoxes(subgraph, rows) {
   const height = Math.max(LEAST_HEIGHT, rows.size * rowHeight + 2 * MARGIN);
   const [lanes, readable] = [lanesOf(subgraph), rowHeight >= READABLE_ROW];
   const widths = laneWidths(subgraph.nodes, lanes, readable);
-  const boxes = subgraph.nodes.map(({ members }, at) => {
-    const inset = END_RADIUS + 2;
-    if (at < 2) return { x: at ? WIDTH - inset : inset, y: height / 2, halfWidth: END_RADIUS, end: true };
-    const [lane, halfWidth] = [lanes[at], widths[lanes[at] + 1] / 2];
+  const boxes = subgraph.nodes.slice(2).map(({ members }, at) => {
+    const lane = lanes[at + 2];
+    const halfWidth = widths[lane + 1] / 2;
     const ys = members.map((member) => height / 2 + (rows.get(nodeKey(member)) + 0.5 - rows.size / 2) * rowHeight);
     const line = (member, place) => [clip(shortName(member), 2 * (halfWidth - PADDING)), ys[place]];
     return {
       lane,
       x: WIDTH / 2 + lane * (WIDTH / 2 - LANE_MARGIN - halfWidth),
-      y: (Math.min(...ys) + Math.max(...ys)) / 2,
+      y: midpoint(ys),
       halfWidth,
       halfHeight: ((ys.length - 0.2) * rowHeight) / 2,
       lines: readable ? members.map(line) : [],
     };
   });
-  return { height, boxes };
+  // The ends face the middle lane, so that their links to it pass behind no box of the outer lanes.
+  const faced = boxes.filter(({ lane }) => !lane).flatMap(({ y, halfHeight }) => [y - halfHeight, y + halfHeight]);
+  const y = faced.length ? midpoint(faced) : height / 2;
+  const ends = [END_RADIUS + 2, WIDTH - END_RADIUS - 2].map((x) => ({ x, y, halfWidth: END_RADIUS, end: true }));
+  return { height, boxes: [...ends, ...boxes] };
 }

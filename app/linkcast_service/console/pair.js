@@ -70,8 +70,11 @@ function heading({ graph, writes }, { source, target, linked }, otherId) {
   const reversed = address({ ...nodeFields({ id: target.id }), other: source.id });
   const sign = span({ class: "sign" }, graph?.kind === "undirected" ? " and " : " → ");
   return header(
-    h2(bdi(nodeName(source)), sign, bdi(nodeName(target))),
-    graph && (linked ? badge("linked", "good") : badge("not linked")),
+    div(
+      { class: "title" },
+      h2(bdi(nodeName(source)), sign, bdi(nodeName(target))),
+      graph && (linked ? badge("linked", "good") : badge("not linked")),
+    ),
     div(
       { class: "actions" },
       graph?.kind === "directed" && a({ id: "reverse", class: "button", href: reversed }, "Reverse"),
@@ -92,7 +95,7 @@ function figures(link, weights, graph) {
   const figure = (title, value, note) => div(dt(title), dd({ class: "figure" }, value), dd({ class: "note" }, note));
   const weight = weights?.results[0];
   const sharing = graph && graph.kind !== "bipartite"; // nodes on opposite sides can share no neighbor
-  const stored = typeof weight?.observed === "number" ? `; it really is ${number(weight.observed)}` : "";
+  const stored = typeof weight?.observed === "number" ? `. Stored: ${number(weight.observed)}` : "";
   return dl(
     { class: "figures" },
     figure("Link score", scoreFormat([link.score], link.model)(link.score), verdict(link)),

@@ -63,7 +63,7 @@ const describe = ({ members, label, links }) => [
 ];
 
 function meaning([near, far]) {
-  if (far === Infinity) return "no path here to one of the two";
+  if (far === Infinity) return "a dead end: no path here to both";
   if (far === 1) return "linked with both";
   if (near === far) return `${near} steps from each`;
   return `${near === 1 ? "linked with" : `${near} steps from`} one, ${far} steps from the other`;

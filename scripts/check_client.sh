@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Generate a TypeScript client from the demo's OpenAPI document, type-check the example of a front end's server against
+# it, run that server, and check its replies. Needs Node.js 20 or later, and npm's registry.
+#
+# $LINKCAST is the command to test, by default the one in the checkout's .venv.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+linkcast=${LINKCAST:-$checkout/.venv/bin/linkcast}
+scratch=$(mktemp -d)
+started=()
+trap '{ kill "${started[@]}"; wait; } 2>/dev/null || true; rm -rf "$scratch"' EXIT
+cp "$checkout"/docs/examples/front-end/{package.json,server.ts} "$scratch"
+cd "$scratch"
+
+# Start a server, and wait until its log has the given words.
+start() {
+    local log=$1 words=$2
+    : >"$log"
+    "${@:3}" >"$log" 2>&1 &
+    started+=($!)
+    until grep -q "$words" "$log"; do
+        if ! kill -0 $! 2>/dev/null || [ $SECONDS -gt 900 ]; then
+            cat "$log"
+            exit 1
+        fi
+        sleep 1
+    done
+}
+
+npm install --no-audit --no-fund --ignore-scripts --loglevel error
+port=$(node -e 'const probe = net.createServer().listen(0, "127.0.0.1", () => {
+    process.stdout.write(String(probe.address().port));
+    probe.close();
+})')
+export LINKCAST_URL=http://127.0.0.1:$port LINKCAST_KEY=
+start demo.log 'is ready at' "$linkcast" demo --port "$port"
+npm run --silent generate
+npm run --silent build
+
+# Types that allowed anything would also pass, so a wrong type in a request and a misspelt field of a reply must fail.
+sed 's/k: 3/k: "3"/; s/item\.candidate/item.candidat/' server.ts >slip.ts
+faults=$(npm run --silent build -- --noEmit slip.ts || true)
+for fault in "'string' is not assignable to type 'number'" "'candidat' does not exist"; do
+    grep -qF "$fault" <<<"$faults" || { echo "The compiler did not say $fault, but: $faults" >&2; exit 1; }
+done
+
+start server.log 'Listening at' env PORT=0 node build/server.js
+node --input-type=module - "$(grep -o 'http://.*' server.log)" <<'JAVASCRIPT'
+import assert from "node:assert/strict";
+
+async function call(method, path, status = 200) {
+  const reply = await fetch(process.argv[2] + path, { method });
+  assert.equal(reply.status, status);
+  return reply.json();
+}
+
+const before = await call("GET", "/suggestions?from=SFO");
+console.log(before);
+assert.equal(before.length, 3);
+assert(before.every(({ id, name, flights }) => /^[A-Z]{3}$/.test(id) && name && flights > 0));
+const after = await call("POST", `/flights?from=SFO&to=${before[0].id}`);
+assert(after.length === 3 && after.every(({ id }) => id !== before[0].id), "a linked node is still suggested");
+assert.match((await call("POST", "/flights?from=SFO", 400)).error, /^Unprocessable/);
+JAVASCRIPT
+echo "The generated client type-checks and answers."
