@@ -54,4 +54,4 @@ def _spearman(first: np.ndarray, second: np.ndarray) -> float:
         if len(counts) < 2:
             return 0.0
         ranks.append((np.cumsum(counts) - counts / 2)[group])
-    return float(np.corrcoef(np.stack(ranks))[0, 1])
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1])

@@ -31,12 +31,8 @@ def fit_network(
     device = torch_device(run.device)
     inputs = torch.from_numpy(examples.inputs).to(device)
     targets = torch.tensor(scale.forward(examples.weights), dtype=torch.float32, device=device)
-    held, free = (
-        _equal_rows([np.flatnonzero((examples.holders == member) == wanted) for member in range(network.members)]).to(
-            device
-        )
-        for wanted in (True, False)
-    )
+    holds = examples.holders == np.arange(network.members)[:, None]
+    held, free = _equal_rows(holds).to(device), _equal_rows(~holds).to(device)
     batch = int(np.clip(passes * len(inputs) / steps, *BATCH_RANGE))
     steps = min(steps, passes * len(inputs) // batch + 1)
     network.to(device)
@@ -59,6 +55,6 @@ def fit_network(
     return outputs, examples.take(held.flatten().cpu().numpy())
 
 
-def _equal_rows(lists: list[np.ndarray]) -> Tensor:
+def _equal_rows(masks: np.ndarray) -> Tensor:
     """The members work in step, so each gets as many rows as the one that has fewest."""
-    return torch.from_numpy(np.stack([rows[: min(map(len, lists))] for rows in lists]))
+    return torch.from_numpy(np.stack([np.flatnonzero(mask)[: masks.sum(1).min()] for mask in masks]))
