@@ -40,6 +40,7 @@ _MLINK = "links.mlink:MLink"
 _PAPER = {
     "walks": False,
     "budgets": (1024, 2048, 0, 0),
+    "widen": False,
     "hops": 2,
     "nodes_per_hop": 100,
     "sample": "hash",

@@ -97,9 +97,13 @@ class Graph:
         """The number of nodes that each is linked with in either direction, or its OUT_DEGREE or IN_DEGREE."""
         return self.adjacency.spans[self.slots(nodes), column]
 
+    def key_order(self) -> np.ndarray:
+        """All nodes, in an order that does not depend on their numbering."""
+        return np.argsort(self.keys(), kind="stable").astype(np.int32)
+
     def members(self, side: Side = Side.SOURCE) -> np.ndarray:
-        """The nodes of one side, hidden ones too, in an order that does not depend on their numbering."""
-        order = np.argsort(self.keys(), kind="stable").astype(np.int32)
+        """The nodes of one side, hidden ones too, in key order."""
+        order = self.key_order()
         wanted = layout.TARGET_SIDE if side is Side.TARGET else 0
         return order[self.flags(order) & (layout.TARGET_SIDE | layout.DELETED) == wanted]
 
@@ -128,7 +132,7 @@ class Graph:
 
     def edge_list(self) -> EdgeList:
         """The edges, in an order that depends only on their ids. Nodes keep their indices unless some are deleted."""
-        order = np.argsort(self.keys(), kind="stable").astype(np.int32)
+        order = self.key_order()
         starts, degrees = self.adjacency.spans[self.slots(order), :2].T
         entries = np.repeat(starts - (np.cumsum(degrees, dtype=np.int32) - degrees), degrees)
         entries += np.arange(len(entries), dtype=np.int32)

@@ -16,7 +16,8 @@ _CHOICES = {
 class MLinkConfig:
     # The walks branch.
     walks: bool = True
-    budgets: tuple[int, ...] = (256, 768, 256, 128)  # entries that each step from an end may read
+    budgets: tuple[int, ...] = (2048, 768, 256, 128)  # entries that each step from an end may read
+    widen: bool = True  # whether training raises the second budget on a dense graph
     # The subgraph branch.
     scales: tuple[int, ...] = (1, 2, 3)  # those that the network reads; none turns the branch off
     hops: int = 1

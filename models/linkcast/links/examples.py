@@ -19,7 +19,7 @@ from linkcast.kernels.adjacency import DEGREE, START
 from linkcast.terms import Kind
 
 LINK_SHARE = 0.4  # of a batch
-MOST_THINNING = 0.12
+THINNING_A_PASS, THINNING_RANGE = 0.004, (0.12, 0.4)  # the largest share of edges left out grows with the passes
 FEWEST_BATCHES_A_PASS = 4
 _WALK_LENGTHS = {Kind.UNDIRECTED: {2: 0.5, 3: 0.5}, Kind.DIRECTED: {1: 0.1, 2: 0.45, 3: 0.45}, Kind.BIPARTITE: {3: 1.0}}
 
@@ -57,7 +57,7 @@ def draw_examples(
     for done in range(0, steps, batches):
         thinned = graph
         if steps > batches:
-            kept = rng.random(len(edges)) >= rng.uniform(0, MOST_THINNING)
+            kept = rng.random(len(edges)) >= rng.uniform(0, np.clip(THINNING_A_PASS * steps / batches, *THINNING_RANGE))
             thinned = Graph.build(edges.take(kept))
         walker = _Walker(thinned, non_edges.sources)
         order = np.resize(rng.choice(len(edges), min(len(edges), batches * links), replace=False), (batches, links))

@@ -33,7 +33,7 @@ class MLink(LinkModel):
 
     @classmethod
     def fit(cls, name: str, graph: Graph, config: MLinkConfig, run: Run) -> Self:
-        network, metrics = train_network(name, graph, config, run)
+        config, network, metrics = train_network(name, graph, config, run)
         model = cls(name, graph.kind, config, network)
         model.metrics = metrics
         return model

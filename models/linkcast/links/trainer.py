@@ -1,6 +1,7 @@
 """Training the mLink network. Batches are built on CPU threads ahead of the device, and none is kept."""
 
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,7 @@ from linkcast.threads import prefetch
 EPOCHS = 5  # equal shares of the steps, after each of which the network is validated
 WARM_UP, WEIGHT_DECAY = 0.05, 0.05
 SCALING_PAIRS = 2048
+WIDEST_BUDGET, HUB_DEGREE = 3072, 512  # a few huge rows do not make a graph dense
 SORT_POOL_SHARE, FEWEST_KEPT = 0.6, 10
 
 
@@ -32,11 +34,25 @@ def default_steps(edge_count: int, batch: int) -> int:
     return int(min(3600 * np.sqrt(edge_count), 700_000)) // batch + 1
 
 
-def train_network(name: str, graph: Graph, config: MLinkConfig, run: Run) -> tuple[Network, dict[str, float | str]]:
-    """The network of the best epoch, on the CPU, and its figures on the validation edges."""
-    device, rng, recipe = torch_device(run.device), np.random.default_rng(run.seed), make_recipe(config, graph.kind)
+def widened(config: MLinkConfig, graph: Graph) -> MLinkConfig:
+    """On a dense graph, let the second step read an eighth of what it typically could, within a bound."""
+    nodes = graph.members()
+    bounds = np.cumsum(graph.degrees(nodes))
+    ends = nodes[bounds.searchsorted(np.linspace(0, bounds[-1] - 1, 256), "right")]  # of evenly spaced edges
+    first, second, *later = config.budgets
+    rows = (graph.adjacency.neighbors[graph.row(end)][:first] for end in ends)
+    reach = np.median([np.minimum(graph.degrees(row), HUB_DEGREE).sum() for row in rows])
+    return replace(config, budgets=(first, max(second, min(int(reach) // 8, WIDEST_BUDGET)), *later))
+
+
+def train_network(
+    name: str, graph: Graph, config: MLinkConfig, run: Run
+) -> tuple[MLinkConfig, Network, dict[str, float | str]]:
+    """The settings as fitted to the graph, the best epoch's network on the CPU, and its validation figures."""
+    device, rng = torch_device(run.device), np.random.default_rng(run.seed)
     edges, graph, links, negatives = hold_out(graph, rng)
-    pairs = np.concatenate([links, negatives])
+    config = widened(config, graph) if config.widen else config
+    recipe, pairs = make_recipe(config, graph.kind), np.concatenate([links, negatives])
     chunks = np.array_split(pairs, -(-len(pairs) // config.batch))
     validation = [Batch.of(link_inputs(graph, chunk, recipe)).to(device) for chunk in chunks]
 
@@ -62,7 +78,7 @@ def train_network(name: str, graph: Graph, config: MLinkConfig, run: Run) -> tup
                 epochs.append((epoch.cpu(), logits))
 
     network, logits = epochs[best_epoch(np.array([1 - placements(*np.split(logits, 2)) for _, logits in epochs]))]
-    return network, validation_metrics(graph, links, negatives, *np.split(logits, 2))
+    return config, network, validation_metrics(graph, links, negatives, *np.split(logits, 2))
 
 
 def best_epoch(errors: np.ndarray) -> int:

@@ -15,7 +15,7 @@ from linkcast.links.config import MLinkConfig
 from linkcast.links.examples import draw_examples
 from linkcast.links.inputs import link_inputs, make_recipe
 from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
-from linkcast.links.trainer import best_epoch
+from linkcast.links.trainer import best_epoch, widened
 from linkcast.predictor import Predictor
 from linkcast.training import train
 
@@ -59,6 +59,12 @@ def test_a_seed_repeats_however_the_nodes_are_numbered(graph):
         for g, seed in ((graph, 1), (graphs.graph("undirected", graphs.shuffled(ROWS)), 1), (graph, 2))
     )
     assert first == again != other
+
+
+def test_only_a_dense_graph_widens_the_second_step(graph):
+    dense = graphs.graph("undirected", nx.complete_bipartite_graph(120, 120).edges)
+    assert widened(MLinkConfig(), graph) == MLinkConfig()
+    assert widened(MLinkConfig(), dense).budgets[1] == 120 * 120 // 8
 
 
 def test_progress_runs_to_its_total(graph):
