@@ -3,18 +3,12 @@
 Exits with status 1 on any failed request, any lost write, or memory that keeps growing.
 """
 
-import os
 import re
-import socket
-import subprocess
-import sys
-import tempfile
 import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,12 +16,13 @@ import httpx
 import numpy as np
 from typer import Exit, Option
 
+from harness.deployment import scratch
 from linkcast import terminal
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.model import Run
 from linkcast.terms import Kind
 from linkcast_service import trainer
-from linkcast_service.settings import PREFIX, Settings
+from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
 NODES, EDGES, GROUP = 2000, 30_000, 50
@@ -105,29 +100,6 @@ def prepare(store: Store) -> None:
         store.registry.add(store.registry.checkpoint(name)[0])
 
 
-@contextmanager
-def serving(home: Path, workers: int) -> Iterator[tuple[str, int]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
-    command = [str(Path(sys.executable).with_name("linkcast")), "serve", f"--home={home}", f"--port={port}"]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
-    with subprocess.Popen(
-        [*command, f"--workers={workers}"], env=environment | {f"{PREFIX}LOG_LEVEL": "warning"}
-    ) as server:
-        try:
-            ready = 0
-            while ready < 10 * workers:  # each connection meets one worker
-                if server.poll() is not None:
-                    raise Exit(1)
-                time.sleep(0.05)
-                with suppress(httpx.TransportError):
-                    ready = ready + 1 if httpx.get(f"{address}/health/ready", trust_env=False).is_success else 0
-            yield address, server.pid
-        finally:
-            server.terminate()
-
-
 def megabytes(pid: int) -> float:
     """Of the process and its workers, with the pages that they share counted once."""
     pids = [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
@@ -145,9 +117,9 @@ def lost_writes(store: Store, written: dict[tuple[str, str], float]) -> int:
 
 @app.command(help=__doc__)
 def soak(seconds: Annotated[int, Option(min=9)] = 600, workers: Annotated[int, Option(min=1)] = 1) -> None:
-    with tempfile.TemporaryDirectory() as home, Store(Settings.model_construct(home=Path(home)), create=True) as store:
+    with scratch() as deployment, Store(Settings.model_construct(home=deployment.home), create=True) as store:
         prepare(store)
-        with serving(Path(home), workers) as (address, pid):
+        with deployment.start(workers=workers) as (address, pid):
             load, memory = Load(address), []
             steps = ((load.read, 0.01), (load.read, 0.01), (load.write, 0.002), (load.swap, 3))
             threads = [threading.Thread(target=load.repeat, args=(*step, seed)) for seed, step in enumerate(steps)]

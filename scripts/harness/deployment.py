@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ _COMMAND = str(Path(sys.executable).with_name("linkcast"))
 class Server:
     session: aiohttp.ClientSession
     pid: int
-    start_seconds: float = 0
+    start_seconds: float
 
     async def time(self, path: str, body: dict[str, Any] | None = None, method: str = "POST") -> float:
         """The seconds from sending a request to having read its reply, which must be a success."""
@@ -61,31 +61,30 @@ class Deployment:
         pyarrow.csv.write_csv(pa.table({"source": pairs[:, 0], "target": pairs[:, 1], **columns}), self.folder / name)
         return self.folder / name
 
-    @asynccontextmanager
-    async def serve(self, cores: int = 1) -> AsyncIterator[Server]:
+    @contextmanager
+    def start(self, cores: int = len(CORES), workers: int = 1) -> Iterator[tuple[str, int]]:
+        """A server's address and process, once it is ready."""
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        start, command = time.perf_counter(), _pinned(cores, ("serve", "--port", port))
-        headers = {"content-type": "application/json"}
-        with (
-            (self.folder / "server.log").open("wb") as log,
-            subprocess.Popen(command, env=self.environment, stdout=log, stderr=log) as process,
-        ):
+        command, log = _pinned(cores, ("serve", "--port", port, "--workers", workers)), self.folder / "server.log"
+        with log.open("wb") as sink, subprocess.Popen(command, env=self.environment, stderr=sink) as process:
             try:
-                async with aiohttp.ClientSession(
-                    f"http://127.0.0.1:{port}", headers=headers, raise_for_status=True
-                ) as session:
-                    server = Server(session, process.pid)
-                    while not server.start_seconds:
-                        if process.poll() is not None or time.perf_counter() - start > 300:
-                            raise RuntimeError((self.folder / "server.log").read_text())
-                        time.sleep(0.02)
-                        with suppress(aiohttp.ClientError):
-                            await server.time("/health/ready")
-                            server.start_seconds = time.perf_counter() - start
-                    yield server
+                deadline = time.monotonic() + 300
+                while log.read_bytes().count(b'"Ready, with') < workers:
+                    if process.poll() is not None or time.monotonic() > deadline:
+                        raise RuntimeError(log.read_text())
+                    time.sleep(0.02)
+                yield f"http://127.0.0.1:{port}", process.pid
             finally:
                 process.terminate()
+
+    @asynccontextmanager
+    async def serve(self, cores: int = 1) -> AsyncIterator[Server]:
+        start, headers = time.perf_counter(), {"content-type": "application/json"}
+        with self.start(cores) as (address, pid):
+            seconds = time.perf_counter() - start
+            async with aiohttp.ClientSession(address, headers=headers, raise_for_status=True) as session:
+                yield Server(session, pid, seconds)
 
 
 def _pinned(cores: int, arguments: tuple[object, ...]) -> list[str]:

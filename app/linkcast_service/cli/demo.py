@@ -53,7 +53,7 @@ def demo(
 def _invite(address: str) -> None:
     post = f"-H 'Content-Type: application/json' -d '{_PAIRS}'"
     say(
-        f"\nlinkcast is ready at {address}, and its API is described at {address}/docs. Ctrl-C stops it.\n\n"
+        f"\nlinkcast is ready at {address}. Open that for the console, or /docs for the API. Ctrl-C stops it.\n\n"
         f"Is a route from San Francisco to New Orleans likely, and with how many flights a year?\n"
         f"  curl {address}/v1/links/score {post}\n"
         f"  curl {address}/v1/links/weight {post}\n"

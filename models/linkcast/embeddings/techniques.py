@@ -34,11 +34,6 @@ def embed(graph: Graph, config: EmbeddingConfig, run: Run) -> Embeddings:
     return read_embeddings(config.embedding, graph)
 
 
-def key_order(graph: Graph) -> np.ndarray:
-    """Every node, in an order that does not depend on their numbering."""
-    return np.argsort(graph.keys(), kind="stable").astype(np.int32)
-
-
 def linked_nodes(graph: Graph) -> np.ndarray:
-    order = key_order(graph)
+    order = graph.key_order()
     return order[graph.degrees(order) > 0]

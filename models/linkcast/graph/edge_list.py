@@ -28,7 +28,7 @@ def node_table(ids: pa.Array | list[str], is_target: np.ndarray | None = None, *
 
 @dataclass(frozen=True)
 class EdgeList:
-    """Distinct nodes with normalised ids, and at most one edge a pair (an ordered pair, if directed)."""
+    """Distinct nodes with normalized ids, and at most one edge a pair (an ordered pair, if directed)."""
 
     kind: Kind
     nodes: pa.Table  # in NODE_SCHEMA; a node may have no edges

@@ -51,7 +51,7 @@ class Nodes:
         return cls(base, IdIndex.build(base["id"], keys, live), CategoryIndex(base), len(base))
 
     def find(self, ids: Sequence[str], side: Side) -> np.ndarray:
-        """The index of each normalised id, or -1."""
+        """The index of each normalized id, or -1."""
         found = self.index.find(ids, side is Side.TARGET)
         if self.moved:
             return np.array(

@@ -20,7 +20,7 @@ MOST_TOUCHED = 20_000  # each write copies the list of touched nodes
 
 
 def apply(graph: Graph, changes: Iterable[Change]) -> Graph:
-    """The graph after these changes, made in order. Ids must be normalised. `graph` itself stays as it was."""
+    """The graph after these changes, made in order. Ids must be normalized. `graph` itself stays as it was."""
     draft = _Draft(graph, list(changes))
     return _write(graph, draft) if draft.nodes or draft.edges else graph
 

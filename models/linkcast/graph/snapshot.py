@@ -112,7 +112,7 @@ class Graph:
         side = side if self.kind is Kind.BIPARTITE else Side.SOURCE
         found = self.nodes.find(ids, side)
         (missing,) = (found < 0).nonzero()
-        if len(missing):  # stored ids are normalised, so only these can need it
+        if len(missing):  # stored ids are normalized, so only these can need it
             found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
         return found
 

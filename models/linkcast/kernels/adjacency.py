@@ -1,7 +1,7 @@
 """The arrays that hold a graph, and how kernels read them.
 
 Every kind of graph is one symmetric CSR: a link between u and v has an entry in both rows, and `directions` says
-which way it points. A row is sorted by its neighbours' keys (hashes of their ids). Its first k entries are thus a
+which way it points. A row is sorted by its neighbors' keys (hashes of their ids). Its first k entries are thus a
 sample that does not depend on node numbering, and the samples of two rows overlap as much as they can.
 
 A node's record is reached through a page table. A write appends new rows and pages to the spare room at the end of

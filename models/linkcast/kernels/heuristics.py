@@ -60,7 +60,7 @@ def neighbor_indices(graph: Adjacency, pairs: np.ndarray, out: np.ndarray) -> No
 
 @kernel
 def bipartite_indices(graph: Adjacency, pairs: np.ndarray, near: Profile, far: Profile, out: np.ndarray) -> None:
-    """The same five where the ends can share no neighbour: x's neighbours are replaced by its two-step neighbours."""
+    """The same five where the ends can share no neighbor: x's neighbors are replaced by its two-step neighbors."""
     for index in range(len(pairs)):
         x, y = pairs[index, 0], pairs[index, 1]
         _begin_both(graph, near, far, x, y, BIPARTITE)
@@ -122,7 +122,7 @@ def _meeting(near: Profile, far: Profile, here: int, there: int, kind: int, whic
     total, weight = 0.0, 1.0
     for length in range(1, 2 * steps + 1):
         weight *= damping
-        # SimRank compares like with like: x with y, or x with y's neighbours where the ends play different parts.
+        # SimRank compares like with like: x with y, or x with y's neighbors where the ends play different parts.
         if which != SIMRANK or length % 2 == (kind != UNDIRECTED):
             total += weight * np.float64(near.mass[length // 2, here]) * far.mass[length - length // 2, there]
     if which == PAGERANK:

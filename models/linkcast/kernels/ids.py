@@ -7,7 +7,7 @@ from linkcast.kernels.jit import inline, kernel
 
 @inline
 def mix(value: int) -> int:
-    """Scramble 64 bits (the finaliser of SplitMix64)."""
+    """Scramble 64 bits (the finalizer of SplitMix64)."""
     bits = np.uint64(value)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -16,7 +16,7 @@ def mix(value: int) -> int:
 
 @kernel
 def hash_ids(text: np.ndarray, offsets: np.ndarray, sides: np.ndarray, keys: np.ndarray) -> None:
-    """Keys decide which neighbours are sampled, so changing this function changes the scores of stored models."""
+    """Keys decide which neighbors are sampled, so changing this function changes the scores of stored models."""
     for index in range(len(keys)):
         state = mix(np.int64(sides[index]) + 1)
         for at in range(offsets[index], offsets[index + 1]):

@@ -99,7 +99,7 @@ def _look_up_rows(graph: Adjacency, profile: Profile, first: int, stop: int) -> 
 
 @step
 def begin(graph: Adjacency, profile: Profile, root: int, hidden: int) -> None:
-    """Start walks at `root`. If `hidden` is not -1, it is a neighbour whose link with the root they never see."""
+    """Start walks at `root`. If `hidden` is not -1, it is a neighbor whose link with the root they never see."""
     count = np.uint32(reached(profile))
     for place in range(np.uint32(ROOT), count):
         profile.places[np.uint32(profile.nodes[place])] = NOWHERE

@@ -1,4 +1,4 @@
-"""Labelling a subgraph, and merging its like-labelled neighbours into the next scale (Cai and Ji, AAAI 2020)."""
+"""Labeling a subgraph, and merging its like-labeled neighbors into the next scale (Cai and Ji, AAAI 2020)."""
 
 import numpy as np
 

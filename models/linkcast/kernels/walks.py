@@ -25,7 +25,7 @@ END_FEATURES = 9 + 3 * STEPS
 
 # The features of a pair, after those of its two ends.
 SHARED, ADAMIC_ADAR, ALLOCATION, BEST_SHARED, MEETINGS, SQUARE_NODES, SQUARE_WALKS, SQUARE_COSINE, COSINE = range(9)
-VIEWS = 9  # from each end in turn, how its neighbours lie in the other's profile
+VIEWS = 9  # from each end in turn, how its neighbors lie in the other's profile
 PATH_NODES, PATHS, PATH_PROBABILITY, SIMILARITY, SIMILARITY_SQUARED, BEST_SIMILARITY, ARRIVAL = range(7)
 VIEW_FEATURES = ARRIVAL + STEPS - 1
 PROBABILITY = VIEWS + 2 * VIEW_FEATURES  # one for each (step from x, step from y)
@@ -127,7 +127,7 @@ def _cosine(product: float, first: float, second: float) -> float:
 
 @step
 def _view(x: Profile, y: Profile, out: np.ndarray) -> None:
-    """Paths of three links, seen as how much each neighbour of x resembles y."""
+    """Paths of three links, seen as how much each neighbor of x resembles y."""
     for place in range(ROOT + 1, x.ends[1]):
         there = place_of(y, x.nodes[place])
         shared = y.hits[2, there]
@@ -146,7 +146,7 @@ def _view(x: Profile, y: Profile, out: np.ndarray) -> None:
 
 @step
 def _shared(graph: Adjacency, small: Profile, large: Profile, out: np.ndarray) -> None:
-    """Shared neighbours matter most, so a hub's row is searched for those that its first step did not read."""
+    """Shared neighbors matter most, so a hub's row is searched for those that its first step did not read."""
     searches = MOST_SEARCHES if large.ends[1] - ROOT - 1 < degree_at(large, ROOT) else 0
     for place in range(ROOT + 1, small.ends[1]):
         node = small.nodes[place]

@@ -21,6 +21,7 @@ from linkcast.terms import Kind
 LINK_SHARE = 0.4  # of a batch
 THINNING_A_PASS, THINNING_RANGE = 0.004, (0.12, 0.4)  # the largest share of edges left out grows with the passes
 FEWEST_BATCHES_A_PASS = 4
+MUTUAL_SHARE = 0.25  # of a directed graph's links are shown without their reverse
 _WALK_LENGTHS = {Kind.UNDIRECTED: {2: 0.5, 3: 0.5}, Kind.DIRECTED: {1: 0.1, 2: 0.45, 3: 0.45}, Kind.BIPARTITE: {3: 1.0}}
 
 
@@ -30,6 +31,16 @@ class Examples(NamedTuple):
     links: int
     uniform: float  # uniform negatives for each link
     by_length: dict[int, float]  # the same for walks of each length, for a pair that one such walk joins for certain
+
+    def hide_reverses(self, features: np.ndarray) -> None:
+        """Show the first few links as if both directions were new.
+
+        Where most links are mutual, the network would otherwise learn little about pairs with no link either way, and
+        those are the ones that it is asked about. No other input shows a link between the ends.
+        """
+        rows = features[: int(MUTUAL_SHARE * self.links)]
+        reverse = 2 * walks.END_FEATURES + walks.PAIR_FEATURES + walks.REVERSE
+        rows[:, [walks.IN_DEGREE, walks.END_FEATURES + walks.OUT_DEGREE, reverse]] -= rows[:, [reverse]]
 
     def offsets(self, features: np.ndarray) -> np.ndarray:
         """The log of how much likelier each pair was to be drawn as a negative than in a balanced, uniform sample."""

@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
 
 def neighbor_sum(states: Tensor, batch: Batch) -> Tensor:
-    """Each node's state plus its neighbours'. The adjacency is symmetric, so the gradient is the same sum."""
+    """Each node's state plus its neighbors'. The adjacency is symmetric, so the gradient is the same sum."""
     rows = partial(_sum_rows, batch.columns, batch.offsets)
     return _Linear.apply(states, rows, rows) if states.requires_grad else rows(states)
 
@@ -67,7 +67,7 @@ class _Linear(torch.autograd.Function):
 
 
 class Squash(nn.Module):
-    """log(x + unit), standardised. Each column's unit is a small value of its own, so no scale need be known."""
+    """log(x + unit), standardized. Each column's unit is a small value of its own, so no scale need be known."""
 
     unit: Tensor
     gain: Tensor

@@ -99,6 +99,8 @@ def _new_network(config: MLinkConfig, graph: Graph, sample: LinkInputs, recipe: 
 
 def _prepare(recipe: Recipe, device: torch.device, examples: Examples) -> tuple[Batch, Tensor, Tensor]:
     inputs = link_inputs(examples.graph, examples.pairs, recipe)
+    if recipe.directed:
+        examples.hide_reverses(inputs.features)
     offsets = torch.from_numpy(examples.offsets(inputs.features))
     truth = (torch.arange(len(offsets)) < examples.links).float()
     return Batch.of(inputs).to(device), offsets.to(device), truth.to(device)

@@ -7,7 +7,7 @@ import numpy as np
 
 from linkcast.embeddings import factors, model_r
 from linkcast.embeddings.table import Embeddings
-from linkcast.embeddings.techniques import embed, key_order
+from linkcast.embeddings.techniques import embed
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
 from linkcast.terms import Kind
@@ -32,7 +32,7 @@ class Folds:
             self._rows, self.weights = self._rows[order], self.weights[order]
         self.config, self.scale = config.sized(len(self._rows)), Scale.fit(self.weights)
         self._pairs, self._folds = self._edges.pairs[self._rows], assign_folds(len(self._rows), config.folds)
-        self._count, self._order = int(self._folds.max()) + 1, key_order(graph)
+        self._count, self._order = int(self._folds.max()) + 1, graph.key_order()
         self.ridge = 0.0  # chosen on the first fold
         # Model R has a copy of its vectors for each fold. No other technique reads weights, so one table serves all.
         self._vectors = self._train_copies() if config.embedding == model_r.NAME else embed(graph, self.config, run)

@@ -7,7 +7,6 @@ import torch
 
 from linkcast.embeddings.model_r import NAME, train_model_r
 from linkcast.embeddings.table import Embeddings
-from linkcast.embeddings.techniques import key_order
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
 from linkcast.model import Run
@@ -29,7 +28,7 @@ class ModelR(ModelS):
                 "model-r is one network over vectors of its own. For the settings embedding, neighborhoods and "
                 "members, train model-s-paper."
             )
-        edges, order = graph.edge_list(), key_order(graph)
+        edges, order = graph.edge_list(), graph.key_order()
         rows, weights = weighted_rows(edges, run.seed)
         config, scale = config.sized(len(rows)), Scale.fit(weights)
         pairs, held = edges.pairs[rows], validation_count(len(rows))

@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.embeddings.table import Embeddings
-from linkcast.embeddings.techniques import key_order
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.weights.calibration import Calibration
@@ -23,7 +22,7 @@ def with_newcomers(
     graph: Graph, edges: EdgeList, table: Embeddings, rng: np.random.Generator
 ) -> tuple[Graph, Embeddings, np.ndarray]:
     """The graph and table as if some nodes had just arrived, with no vector and few links, and which those are."""
-    ranks = np.argsort(key_order(graph))
+    ranks = np.argsort(graph.key_order())
     is_newcomer = (rng.random(graph.size) < SHARE)[ranks]
     links = rng.choice(LINKS_KEPT, graph.size)[ranks]
     chances = np.where(is_newcomer, links / np.maximum(graph.degrees(), 1), 1).astype(np.float32)

@@ -111,7 +111,7 @@ def test_a_nodes_file(nodes):
 
 
 @pytest.mark.parametrize(
-    ("content", "labelled"),
+    ("content", "labeled"),
     [
         ("id,label,side\n1,x,target\n", ("1", True)),
         ("movieId,title\n1,x\n", ("1", True)),
@@ -120,8 +120,8 @@ def test_a_nodes_file(nodes):
         ("id,label\n3,x\n", ("3", False)),
     ],
 )
-def test_the_side_of_a_listed_node(nodes, content, labelled):
-    assert [node[:2] for node in nodes(content, "bipartite") if node[2]] == [labelled]
+def test_the_side_of_a_listed_node(nodes, content, labeled):
+    assert [node[:2] for node in nodes(content, "bipartite") if node[2]] == [labeled]
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_walk_mass_keeps_the_shared_neighbor():
 
 
 @given(rows=graphs.random_rows(20), seal=st.booleans())
-def test_every_scale_is_labelled_afresh(rows, seal):
+def test_every_scale_is_labeled_afresh(rows, seal):
     _, packed, scales = scales_of(rows, labels="seal" if seal else "mlink")
     for scale in scales:
         assert {node: packed.labels[node] for node in scale} == labels(scale, seal)

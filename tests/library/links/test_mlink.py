@@ -12,11 +12,12 @@ from linkcast.errors import InputError, TrainingError
 from linkcast.evaluation.splits import sample_non_edges
 from linkcast.graph.snapshot import Graph
 from linkcast.links.config import MLinkConfig
-from linkcast.links.examples import draw_examples
+from linkcast.links.examples import Examples, draw_examples
 from linkcast.links.inputs import link_inputs, make_recipe
 from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
 from linkcast.links.trainer import best_epoch, widened
 from linkcast.predictor import Predictor
+from linkcast.terms import Kind
 from linkcast.training import train
 
 ROWS = graphs.planted_edges("undirected")
@@ -51,6 +52,15 @@ def test_offsets_undo_the_bias_of_hard_negatives(kind):
     assert near.mean() > 2 * expected.mean()
     assert weights.sum() == pytest.approx(examples.links, rel=0.05)
     assert np.average(near, weights=weights) == pytest.approx(expected.mean(), abs=0.025)
+
+
+def test_a_hidden_reverse_looks_like_an_absent_one():
+    edges, recipe = graphs.edge_list("directed", ["ab", "ba", "ac", "cb"]), make_recipe(MLinkConfig(), Kind.DIRECTED)
+    examples = Examples(Graph.build(edges), edges.pairs[[0] * 4], 4, 1, {})
+    features = link_inputs(examples.graph, examples.pairs, recipe).features
+    examples.hide_reverses(features)
+    absent = link_inputs(Graph.build(edges.take(np.array([2, 3]))), edges.pairs[:1], recipe).features
+    assert (features == absent).all(1).tolist() == [True, False, False, False]
 
 
 def test_a_seed_repeats_however_the_nodes_are_numbered(graph):
@@ -101,7 +111,7 @@ def test_an_odd_small_graph_trains(kind, shape):
     assert 0 <= Predictor(graph, train(graph, "mlink", {"steps": 6})).score(["0"], ["2"]).score[0] <= 1
 
 
-@pytest.mark.parametrize("settings", [{"hops": "many"}, {"hops": 9}, {"scales": "4"}, {"merge": "all"}, {"colour": 1}])
+@pytest.mark.parametrize("settings", [{"hops": "many"}, {"hops": 9}, {"scales": "4"}, {"merge": "all"}, {"color": 1}])
 def test_a_bad_setting_is_named(graph, settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         train(graph, "mlink", settings)

@@ -30,5 +30,5 @@ def test_json_holds_each_split(imported):
 
 
 def test_mistakes_are_named(imported):
-    assert "no setting 'colour'" in imported("evaluate", "--set", "colour=red", fails=True).err
+    assert "no setting 'color'" in imported("evaluate", "--set", "color=red", fails=True).err
     assert "time on every edge" in imported("evaluate", "--split", "time", fails=True).err

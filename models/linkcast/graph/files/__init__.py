@@ -3,7 +3,7 @@
     edges, summary = read_edges("edges.csv", Kind.DIRECTED, ReadOptions(), nodes="nodes.csv")
 
     table = read_table("vectors.csv", NODE)     # any table with an id column; PAIR for one with two
-    ids = read_ids(table, table.keys[0])        # one normalised id a row
+    ids = read_ids(table, table.keys[0])        # one normalized id a row
     vectors = [read_numbers(table, at) for at in table.others()]
 
     with TableWriter("scores.csv", schema) as writer:   # CSV, TSV or Parquet; the file appears whole or not at all

@@ -1,4 +1,4 @@
-"""Node ids and other text: normalising it, and shielding it from spreadsheets."""
+"""Node ids and other text: normalizing it, and shielding it from spreadsheets."""
 
 from dataclasses import replace
 
@@ -112,6 +112,6 @@ def _distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 
 
 def read_ids(table: Table, at: int) -> pa.Array:
-    """One normalised id for each row."""
+    """One normalized id for each row."""
     ids, codes = encode_ids(table, at)
     return ids.take(codes[0])
