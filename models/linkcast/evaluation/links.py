@@ -68,10 +68,15 @@ class LinkTest(NamedTuple):
         return cls(graph, links, non_edges.uniform(len(links), rng), matched, rivals)
 
     def outcome(self, model: LinkModel, k: int) -> Outcome:
-        links, uniform, matched, rivals = (model.score(self.graph, as_pairs(pairs)) for pairs in self[1:])
+        links, uniform, matched, rivals = (
+            model.score(self.graph, as_pairs(pairs)) if len(pairs) else np.empty(0) for pairs in self[1:]
+        )
         metrics = {"auc": auc(links, uniform), "average_precision": average_precision(links, uniform)}
-        metrics["matched_auc"] = auc(links, matched) if len(matched) else np.nan
-        ranks = hits_and_reciprocal_rank(links[: len(self.rivals)], rivals.reshape(-1, RIVALS), k)
-        metrics["hits"], metrics["mrr"] = ranks if len(rivals) else (np.nan, np.nan)
+        metrics |= dict.fromkeys(("matched_auc", "hits", "mrr"), np.nan)  # a small, dense graph may lack such pairs
+        if len(matched):
+            metrics["matched_auc"] = auc(links, matched)
+        if len(rivals):
+            ranked = links[: len(self.rivals)], rivals.reshape(-1, RIVALS)
+            metrics["hits"], metrics["mrr"] = hits_and_reciprocal_rank(*ranked, k)
         degrees = self.graph.degrees(self.links).min(1)
         return Outcome(metrics, {"links": links, "uniform": uniform, "degrees": degrees})

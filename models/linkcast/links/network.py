@@ -42,7 +42,7 @@ class Network(nn.Module):
         if self.walks and self.squash:
             parts.append(self.walks(self.squash(batch.features)))
         if self.branch:  # the same parameters read every scale, and the scales are averaged
-            scales = self.branch(batch).view(batch.features.shape[0], -1, self.branch.width)
+            scales = self.branch(batch).view(-1, self.scales[-1] + 1, self.branch.width)
             read = scales if len(self.scales) == scales.shape[1] else scales[:, self.scales]
             parts.append(self.subgraphs(read.mean(1)))
         hidden = functional.silu(sum(parts[1:], parts[0]))

@@ -72,6 +72,13 @@ def test_recommendations_are_judged_beside_their_baselines(kind):
     assert summary["pagerank"]["recall"]["mean"] > 2 * summary["popular"]["recall"]["mean"] > 0
 
 
+def test_ranks_are_undefined_where_there_are_too_few_unlinked_pairs():
+    edges = graphs.edge_list("undirected", list(nx.complete_graph(30).edges)[1:])
+    figures = compare(edges, [Contender("mlink", "mlink", {"steps": 2})], Plan(splits=1)).summary()["mlink"]
+    assert figures["mrr"]["mean"] is None
+    assert 0 <= figures["auc"]["mean"] <= 1
+
+
 def test_a_model_of_another_task_is_refused_before_any_training():
     with pytest.raises(NotFoundError, match="no link model named 'mean'"):
         compare(graphs.edge_list("directed", ["ab"]), ["mlink", "mean"])
