@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from linkcast.atomic import whole_file
 from linkcast.catalog import CATALOG
 from linkcast.config import make_config
 from linkcast.errors import CheckpointError
@@ -81,9 +82,8 @@ def parse(data: bytes, origin: str = "The checkpoint", kind: Kind | None = None)
 
 def save(model: Model, path: Path | str) -> None:
     """An interrupted save leaves any earlier file whole."""
-    partial = Path(f"{path}.partial")
-    partial.write_bytes(dumps(model))
-    partial.replace(path)
+    with whole_file(path) as file:
+        file.write(dumps(model))
 
 
 def load(path: Path | str) -> Model:

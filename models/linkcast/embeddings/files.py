@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from linkcast.atomic import whole_file
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import InputError
 from linkcast.graph.files import NODE, ReadOptions, Table, TableWriter, read_ids, read_numbers, read_table
@@ -133,13 +134,8 @@ def _write_word2vec(ids: pa.Array, vectors: np.ndarray, path: Path) -> None:
     if len(spaced := ids.filter(pc.match_substring_regex(ids, r"\s"))):
         raise InputError(f"word2vec text cannot hold an id with a blank, as {spaced[0].as_py()!r} has. Use .csv.")
     lines = _joined([ids, *(pa.array(column).cast(pa.large_string()) for column in vectors.T)], " ")
-    partial = Path(f"{path}.partial")
-    try:
-        partial.write_text("\n".join([f"{len(ids)} {vectors.shape[1]}", *lines.to_pylist(), ""]), encoding="utf-8")
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    with whole_file(path) as file:
+        file.write("\n".join([f"{len(ids)} {vectors.shape[1]}", *lines.to_pylist(), ""]).encode())
 
 
 def _joined(columns: list[pa.Array], separator: str) -> pa.Array:

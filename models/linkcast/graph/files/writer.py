@@ -1,19 +1,18 @@
 """Writing tables: CSV, TSV or Parquet by the file's extension, a batch at a time, whole or not at all."""
 
 import gzip
-import os
-import secrets
 import sys
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from linkcast.atomic import whole_file
 from linkcast.errors import InputError
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.files.ids import escape
@@ -44,7 +43,7 @@ class TableWriter:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            self._file: Any = sys.stdout.buffer if self._streams else self._open_partial(stack)
+            self._file: Any = sys.stdout.buffer if self._streams else stack.enter_context(whole_file(self.path))
             if self._suffix == _PARQUET:
                 from pyarrow.parquet import ParquetWriter
 
@@ -70,30 +69,6 @@ class TableWriter:
             pyarrow.csv.write_csv(
                 pa.table(list(map(self._spelled, table.columns)), table.column_names), self._file, options
             )
-
-    def _open_partial(self, stack: ExitStack) -> IO[bytes]:
-        final = self.path.resolve()  # a link is written through, not replaced
-        partial = final.with_name(f".{secrets.token_hex(6)}.partial")
-        if final.is_dir():
-            raise InputError(f"Cannot write {self.path}: it is a folder.")
-        try:
-            file = partial.open("xb")
-        except OSError as error:
-            raise InputError(f"Cannot write {self.path}: {error.strerror}.") from None
-        stack.callback(partial.unlink, missing_ok=True)
-        stack.enter_context(file)
-        if final.exists():
-            partial.chmod(final.stat().st_mode)
-
-        @stack.push
-        def finish(failure: type[BaseException] | None, *_: object) -> None:
-            if failure is None:
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                partial.replace(final)
-
-        return file
 
     def _spelled(self, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         if pa.types.is_timestamp(column.type):
