@@ -13,6 +13,7 @@ from torch_geometric.data import Data
 
 from linkcast.errors import InputError
 from linkcast.graph import convert
+from linkcast.predictor import Predictor
 
 ROWS = [("0", "1", 2.5), ("1", "2", 0.0), ("2", "0", -1.0)]
 
@@ -39,6 +40,22 @@ def test_a_frame_follows_the_rules_of_a_file():
     edges = convert.from_frame(frame, "bipartite", nodes, repeats="sum").edge_list()
     assert rows_of(edges) == [("1", "a", 1), ("2", "7", 6)]
     assert ("a", True, "Apple", None, None) in nodes_of(edges)
+
+
+@pytest.mark.parametrize("option", [{"repeats": "min"}, {"ids": "number"}, {"time_format": "european"}])
+def test_a_misspelt_option_is_refused(option):
+    with pytest.raises(InputError, match="takes one of"):
+        convert.from_frame(pd.DataFrame(ROWS, columns=["source", "target", "weight"]), "directed", **option)
+
+
+def test_ids_may_come_as_a_frames_columns_or_as_integers():
+    predictor = Predictor(graph("directed", ROWS))
+    shuffled = pd.DataFrame({"source": ["unknown", "0"], "target": [2, 2]}, index=[1, 0])
+    scores = predictor.score(shuffled["source"], shuffled["target"]).score
+    assert np.isnan(scores[0])
+    assert scores[1] == predictor.score(["0"], ["2"]).score[0]
+    with pytest.raises(InputError, match="list of ids"):
+        predictor.score("01", "12")
 
 
 def test_matrices():

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from linkcast.errors import InputError
+
 NO_COLUMN = "none"
 
 
@@ -47,3 +49,8 @@ class ReadOptions:
     sheet: str | None = None
     raw: bool = False  # keep the apostrophe that shields a formula-like id from spreadsheets
     longest_id: int = 1024
+
+    def __post_init__(self) -> None:
+        for name, choices in (("ids", Ids), ("repeats", Repeats), ("time_format", TimeFormat)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} takes one of {', '.join(choices)}, not {value!r}.")

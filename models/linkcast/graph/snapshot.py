@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from linkcast.errors import InputError
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.id_index import id_keys
 from linkcast.graph.nodes import Nodes
@@ -109,6 +110,9 @@ class Graph:
 
     def find(self, ids: Sequence[str], side: Side = Side.SOURCE) -> np.ndarray:
         """The index of each id, or -1. Only a bipartite graph has sides."""
+        if isinstance(ids, str):
+            raise InputError(f"Give a list of ids, such as [{ids!r}], not one id.")
+        ids = list(map(str, ids))  # an integer means its text, and a data frame's column is not indexed by position
         side = side if self.kind is Kind.BIPARTITE else Side.SOURCE
         found = self.nodes.find(ids, side)
         (missing,) = (found < 0).nonzero()
