@@ -203,3 +203,10 @@ def test_reading_loads_neither_torch_nor_numba(save):
         "assert not {'torch', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save(CLEAN)], check=True)
+
+
+def test_a_nodes_file_is_not_taken_for_edges(read, refusal):
+    movies = "movieId,title,genres\n1,Up,Family\n2,Heat,Crime\n"
+    assert "--nodes" in refusal(movies, "bipartite")
+    assert read(movies, source="movieId", target="title")[0][:2] == ("1", "Up")
+    assert read("user,title\nann,Up\n", "bipartite")[0][:2] == ("ann", "Up")

@@ -46,6 +46,11 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
         table.refuse(
             f"it needs a column for the {' and one for the '.join(shape)}, and its {found_columns}. {hint}".strip()
         )
+    if keys[0] is None and keys[-1] == 0 and given["target"] is None and free[0] in named(names, "label"):
+        table.refuse(  # as in `movieId,title,genres`
+            f"it looks like a list of nodes, with labels in {table.title(free[0])}. Import it with --nodes, beside "
+            "the edges. If its rows are pairs, name the ends with --source and --target."
+        )
     table.keys = tuple(free.pop(0) if key is None else key for key in keys)
     if len(set(table.keys)) < len(shape):
         table.refuse("--source and --target name the same column.")
