@@ -69,6 +69,9 @@ class _Draft:
                     self._set(source, target, np.nan if change.weight is None else change.weight)
                 case DeleteEdge():
                     self._set(self._known[named[0]], self._known[named[1]], None)
+        # An index is never reused, so one pass at the end finds the edges that were set before their node was deleted.
+        if deleted := {index for index, node in self.nodes.items() if node is None}:
+            self.edges.update({pair: None for pair in self.edges if not deleted.isdisjoint(pair)})
 
     def _names(self, change: Change) -> tuple[tuple[str, Side], ...]:
         if isinstance(change, Node | DeleteNode):
@@ -93,7 +96,6 @@ class _Draft:
             return
         self._known[name] = self.moved[name] = -1
         self.nodes[node] = None
-        self.edges.update({pair: None for pair in self.edges if node in pair})
         if node < self.graph.size:
             arrays, row = self.graph.adjacency, self.graph.row(node)
             for other, direction in zip(arrays.neighbors[row].tolist(), arrays.directions[row].tolist(), strict=True):
