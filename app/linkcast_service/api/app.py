@@ -64,5 +64,7 @@ def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
     # The router's own Allow header names the methods of only one of the routes that share a path.
     allowed = {method for route in _ROUTES if route.path == request.scope["path"] for method in route.methods or ()}
-    headers = {"Allow": ", ".join(sorted(allowed))} if allowed else error.headers
-    return problem(error.status_code, f"No route answers {request.method} at this path. /docs lists them.", headers)
+    if methods := ", ".join(sorted(allowed)):
+        return problem(error.status_code, f"This path takes {methods}, not {request.method}.", {"Allow": methods})
+    detail = f"No route answers {request.method} at this path. /docs lists them."
+    return problem(error.status_code, detail, error.headers)

@@ -16,6 +16,7 @@ from linkcast.terms import RankBy, Side, normalize_id
 LIMIT = "x-limit"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXACT = ConfigDict(strict=True, extra="forbid")  # a misspelt field must not pass for an omitted one
+_EXACT_QUERY = ConfigDict(extra="forbid")  # the same in a URL, where every value is text
 _ENDS_ALONE = ConfigDict(strict=True, extra="ignore")  # so that an edge can be sent as it stands
 
 
@@ -141,6 +142,8 @@ class RecommendationsRequest(RecommendationOptions):
 
 
 class RecommendationsQuery(RecommendationOptions):
+    model_config = _EXACT_QUERY
+
     node: Text = Field(examples=["SFO"])
     exclude: list[Text] = Field([], description="Leave these out. Repeat the parameter for each.")
     candidates: list[Text] | None = Field(None, description="Rank only these. Repeat the parameter for each.")
@@ -168,6 +171,13 @@ class NodesRequest(BaseModel):
     model_config = example(nodes=[{"id": "NEW", "label": "A new airport", "categories": ["CA"], "hidden": False}])
 
     nodes: Annotated[list[NodeDetails], Many]
+
+
+class DeleteNodeQuery(BaseModel):
+    model_config = _EXACT_QUERY
+
+    id: QueryId = Field(examples=["NEW"])
+    side: NodeSide = Side.SOURCE
 
 
 class ActivateRequest(BaseModel):

@@ -88,7 +88,7 @@ def test_a_bad_edge_is_named_and_nothing_is_written(client):
 
 def test_a_wrong_path_or_method_gets_a_problem_document(client):
     assert_problem(client.get("/v1/nothing"), 404)
-    assert_problem(client.get("/v1/links/score"), 405)
+    assert_problem(client.get("/v1/links/score"), 405, "takes POST")
     assert client.post("/v1/nodes").headers["allow"] == "GET, PUT"
 
 
@@ -106,3 +106,12 @@ def test_an_import_that_replaces_the_graph_is_picked_up(client):
     with Store(client.service.settings) as other:
         other.import_edges(other.export().take([0, 1]), replace=True, force=True)
     eventually(lambda: client.get("/v1/graph").json()["edges"] == 2)
+
+
+def test_a_misspelt_parameter_neither_deletes_the_wrong_node_nor_drops_a_filter(settings):
+    with in_process(fill(settings, edges=[("1", "1"), ("1", "2"), ("2", "1")], kind="bipartite")) as client:
+        assert_problem(client.delete("/v1/node?id=1&Side=target"), 422, "Side")
+        assert_problem(client.get("/v1/recommendations?node=2&exclude[]=2"), 422, "exclude[]")
+        assert client.get("/v1/graph").json()["edges"] == 3
+        assert client.delete("/v1/node?id=1&side=target").is_success
+        assert neighbors(client, "1") == [("2", "out", None)]

@@ -9,10 +9,15 @@ from fastapi import Query, Request, Response
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import DeleteNode
-from linkcast.terms import Side
 from linkcast_service.api.access import Role
 from linkcast_service.api.replies import Revision
-from linkcast_service.api.requests import DeletionsRequest, EdgesRequest, IncrementsRequest, NodesRequest, QueryId
+from linkcast_service.api.requests import (
+    DeleteNodeQuery,
+    DeletionsRequest,
+    EdgesRequest,
+    IncrementsRequest,
+    NodesRequest,
+)
 from linkcast_service.api.route import guarded_router, needs, reply
 from linkcast_service.api.service import Service, service_of
 from linkcast_service.store import edits
@@ -71,13 +76,11 @@ async def set_nodes(body: NodesRequest, request: Request) -> Response:
 
 
 @router.delete("/node", response_model=Revision, openapi_extra=needs(Role.WRITE))
-async def delete_node(
-    id: Annotated[QueryId, Query(examples=["NEW"])], request: Request, side: Side = Side.SOURCE
-) -> Response:
+async def delete_node(query: Annotated[DeleteNodeQuery, Query()], request: Request) -> Response:
     """Delete a node with its edges. Deleting an absent node succeeds."""
     service = service_of(request)
-    service.check_lengths([id])
-    return reply({"revision": await service.write(edits.delete_node, DeleteNode(id, side))})
+    service.check_lengths([query.id])
+    return reply({"revision": await service.write(edits.delete_node, DeleteNode(query.id, query.side))})
 
 
 def _checked(request: Request, edges: Sequence[Mapping[str, Any]]) -> Service:
