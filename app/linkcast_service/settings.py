@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from linkcast.errors import InputError
@@ -16,6 +16,8 @@ def _split(value: Any) -> Any:
 
 
 Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]  # separated by commas or spaces
+# A browser sends its origin in lower case, with no closing slash.
+Origins = Annotated[Words, AfterValidator(lambda origins: tuple(origin.lower().rstrip("/") for origin in origins))]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
@@ -28,7 +30,7 @@ class Settings(BaseSettings):
     read_keys: Words = Field((), repr=False)
     write_keys: Words = Field((), repr=False)
     admin_keys: Words = Field((), repr=False)
-    cors_origins: Words = ()
+    cors_origins: Origins = ()
 
     max_pairs: PositiveInt = 10_000
     max_body_bytes: PositiveInt = 8 * 2**20

@@ -5,6 +5,7 @@ from tests.service.serving import EDGES, ask, assert_problem, fill, in_process, 
 
 from linkcast.errors import InputError
 from linkcast_service.server import run_server
+from linkcast_service.settings import Settings
 
 KEYS = {"read_keys": ("old-secret", "read-secret"), "write_keys": ("write-secret",), "admin_keys": ("admin-secret",)}
 PUBLIC = {"checkLive", "checkReady", "getMetrics"}
@@ -80,6 +81,11 @@ def test_only_listed_origins_get_cors_headers_and_errors_have_them_too(settings,
         assert (
             "access-control-allow-origin" not in client.get("/metrics", headers={"Origin": "https://x.example"}).headers
         )
+
+
+def test_an_origin_may_be_copied_from_the_address_bar(monkeypatch):
+    monkeypatch.setenv("LINKCAST_CORS_ORIGINS", "https://Shop.example/, http://localhost:3000")
+    assert Settings().cors_origins == ("https://shop.example", "http://localhost:3000")
 
 
 def test_a_public_address_with_no_keys_is_refused(settings):
