@@ -10,7 +10,7 @@ import numpy as np
 from linkcast import checkpoint, training
 from linkcast.catalog import DEFAULT_MODELS, lookup
 from linkcast.config import share_settings
-from linkcast.errors import CheckpointError, InputError, TrainingError
+from linkcast.errors import InputError, LinkcastError, TrainingError
 from linkcast.evaluation.metrics import auc
 from linkcast.evaluation.splits import sample_non_edges
 from linkcast.evaluation.weights import weight_metrics
@@ -95,7 +95,9 @@ class Watcher:
             try:
                 if event := self._renew(name, settings[name], active.get(name), snapshot):
                     yield event
-            except (TrainingError, CheckpointError) as error:
+            except UnavailableError:
+                raise
+            except LinkcastError as error:
                 yield f"{name} stays as it is. {error}"
         self._seen = state
 

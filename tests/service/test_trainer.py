@@ -61,6 +61,17 @@ def test_a_worse_model_is_discarded_and_not_tried_again_at_once(store, monkeypat
     assert len(store.registry.versions()) == 1
 
 
+def test_the_trainer_outlives_a_file_of_vectors_that_has_gone(store, tmp_path):
+    vectors = tmp_path / "vectors.csv"
+    vectors.write_text("id,x\n" + "".join(f"{id},{at}\n" for at, id in enumerate(sorted({row[0] for row in OLD}))))
+    list(trainer.train(store, ["model-s-paper"], {"embedding": str(vectors), "steps": 10}, Run()))
+    vectors.unlink()
+    write(store, [(source, target, weight + 1) for source, target, weight in OLD])
+    (event,) = watcher(store, "model-s-paper").look()
+    assert "stays as it is" in event
+    assert "vectors.csv" in event
+
+
 def test_a_pin_is_respected(store):
     for _ in range(2):
         store.registry.add(trained("mean"))
