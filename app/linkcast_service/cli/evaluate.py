@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     task: Annotated[
-        Question | None, Option(help="What to measure. By default links and, for a report, any weights too.")
+        Question | None, Option(help="By default the models' task, or links; a report adds weights.")
     ] = None,
     models: Annotated[
         list[str] | None, Option("--model", metavar="NAME", help="Repeatable. By default, the task's model and rivals.")
@@ -48,10 +48,10 @@ def evaluate(
     with open_store(home) as store:
         edges = store.export()
     names, settings = models or [], terminal.model_settings(assignments, embedding)
-    if report and not task and edges.weights is not None:
-        entered = _for_links_and_weights(names, settings)
+    if task:
+        entered = {task: contenders(task, names, settings)}
     else:
-        entered = {task or Question.LINK: contenders(task or Question.LINK, names, settings)}
+        entered = _by_task(names, settings, both=bool(report) and edges.weights is not None)
 
     comparisons: list[Comparison] = []
     for question, own in entered.items():
@@ -76,14 +76,16 @@ def evaluate(
         terminal.say(f"Wrote {report}.")
 
 
-def _for_links_and_weights(names: list[str], settings: dict[str, str]) -> "dict[Question, list[Contender]]":
+def _by_task(names: list[str], settings: dict[str, str], *, both: bool) -> "dict[Question, list[Contender]]":
     """Each named model goes to its own task, and each setting to the models of either task that have it."""
     from linkcast.evaluation.compare import contenders
 
-    entered = {
-        question: contenders(question, [name for name in names if lookup(name).task.value == question.value], {})
+    named = {
+        question: [name for name in names if lookup(name).task.value == question.value]
         for question in (Question.LINK, Question.WEIGHT)
     }
+    asked = [question for question, own in named.items() if own or both] or [Question.LINK]
+    entered = {question: contenders(question, named[question], {}) for question in asked}
     shared = share_settings([each.name for own in entered.values() for each in own], settings)
     return {question: [each._replace(settings=shared[each.name]) for each in own] for question, own in entered.items()}
 

@@ -32,3 +32,7 @@ def test_json_holds_each_split(imported):
 def test_mistakes_are_named(imported):
     assert "no setting 'color'" in imported("evaluate", "--set", "color=red", fails=True).err
     assert "time on every edge" in imported("evaluate", "--split", "time", fails=True).err
+
+
+def test_a_named_model_chooses_the_task(imported):
+    assert list(json.loads(imported("evaluate", "--model", "mean", "--splits", 1, "--json").out)["tasks"]) == ["weight"]
