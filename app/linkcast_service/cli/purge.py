@@ -9,5 +9,6 @@ def purge(home: Home = None) -> None:
     with open_store(home) as store:
         store.purge()
     say(
-        "Purged. Models trained earlier may still hold deleted ids: retrain, then run `linkcast models prune --keep 1`."
+        "Purged. Models trained earlier may still hold deleted ids: retrain, run `linkcast models prune --keep 1`, "
+        "and purge again."
     )
