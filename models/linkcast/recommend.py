@@ -24,6 +24,13 @@ class Query:
     category: str | None = None
     rank_by: RankBy = RankBy.SCORE
 
+    def __post_init__(self) -> None:
+        if self.k < 1 or self.offset < 0:
+            raise InputError(f"k must be at least 1 and offset at least 0, not {self.k} and {self.offset}.")
+        for name, choices in (("side", Side), ("rank_by", RankBy)):
+            if getattr(self, name) not in list(choices):
+                raise InputError(f"{name} is {' or '.join(choices)}, not {getattr(self, name)!r}.")
+
 
 class Recommendation(NamedTuple):
     """Numbers are None where the node is unknown, and the weights also where there is no weight model."""
@@ -41,8 +48,6 @@ class Recommendation(NamedTuple):
 def recommend(
     graph: Graph, link_model: LinkModel, weight_model: WeightModel | None, node_id: str, query: Query
 ) -> list[Recommendation]:
-    if query.k < 1 or query.offset < 0:
-        raise InputError(f"k must be at least 1 and offset at least 0, not {query.k} and {query.offset}.")
     side = Side(query.side)
     node = int(graph.find([node_id], side)[0])
     among = None if query.candidates is None else _find_others(graph, query.candidates, side)

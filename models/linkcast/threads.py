@@ -10,6 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from linkcast.errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _this_thread = threading.local()
@@ -20,7 +22,10 @@ def thread_count() -> int:
     """`LINKCAST_THREADS`, or the cores that this process's affinity and container quota allow."""
     from joblib import cpu_count
 
-    return max(1, int(os.environ.get("LINKCAST_THREADS") or cpu_count()))
+    wanted = os.environ.get("LINKCAST_THREADS") or str(cpu_count())
+    if not wanted.isdecimal() or not int(wanted):
+        raise InputError(f"LINKCAST_THREADS must be a whole number from 1, not {wanted!r}.")
+    return int(wanted)
 
 
 @cache

@@ -44,6 +44,12 @@ def test_a_bad_pair_spoils_only_itself():
     assert scores.linked.tolist() == [False, True, False, False, False]
 
 
+@pytest.mark.parametrize("query", [{"k": 0}, {"side": "item"}, {"rank_by": "weigth"}])
+def test_a_bad_query_is_named(query):
+    with pytest.raises(InputError, match=f"^{next(iter(query))} "):
+        Query(**query)
+
+
 def test_weights_need_a_model(predictor):
     with pytest.raises(NotTrainedError, match="linkcast train"):
         predictor.weigh(["n0-0"], ["n0-1"])

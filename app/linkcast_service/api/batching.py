@@ -19,7 +19,7 @@ _INLINE_SECONDS = 0.01  # the event loop does shorter work itself, since a hand-
 _UNKNOWN_NODE = ERRORS.index("unknown_node")
 
 
-class Question(NamedTuple):
+class BatchKey(NamedTuple):
     """What requests must have in common to be answered together."""
 
     name: str
@@ -37,17 +37,17 @@ class _Batch(NamedTuple):
 class Batcher:
     def __init__(self, runtime: Runtime, metrics: Metrics, threads: Executor) -> None:
         self._runtime, self._metrics, self._threads = runtime, metrics, threads
-        self._open: dict[Question, _Batch] = {}
+        self._open: dict[BatchKey, _Batch] = {}
         self._seconds_a_pair: dict[str, float] = {}  # in each model's last batch
 
     def submit(
-        self, question: Question, model: Model, sources: list[str], targets: list[str]
+        self, key: BatchKey, model: Model, sources: list[str], targets: list[str]
     ) -> "asyncio.Future[tuple[int, Rows]]":
         """The batch closes once the loop has run every request that it has already read."""
         loop = asyncio.get_running_loop()
-        if (batch := self._open.get(question)) is None:
-            batch = self._open[question] = _Batch(model, [], [], [])
-            loop.call_soon(self._close, question)
+        if (batch := self._open.get(key)) is None:
+            batch = self._open[key] = _Batch(model, [], [], [])
+            loop.call_soon(self._close, key)
         future, start = loop.create_future(), len(batch.sources)
         batch.waiting.append((slice(start, start + len(sources)), future))
         batch.sources.extend(sources)
@@ -77,22 +77,22 @@ class Batcher:
         self._metrics.count_lookups(len(rows), codes.count(_UNKNOWN_NODE))
         return revision, rows
 
-    def _close(self, question: Question) -> None:
-        batch = self._open.pop(question)
-        if self._seconds_a_pair.get(question.name, _INLINE_SECONDS) * len(batch.sources) < _INLINE_SECONDS:
-            _deliver(batch, self._timed(question, batch))
+    def _close(self, key: BatchKey) -> None:
+        batch = self._open.pop(key)
+        if self._seconds_a_pair.get(key.name, _INLINE_SECONDS) * len(batch.sources) < _INLINE_SECONDS:
+            _deliver(batch, self._timed(key, batch))
         else:
-            work = asyncio.get_running_loop().run_in_executor(self._threads, self._timed, question, batch)
+            work = asyncio.get_running_loop().run_in_executor(self._threads, self._timed, key, batch)
             work.add_done_callback(lambda done: None if done.cancelled() else _deliver(batch, done.result()))
 
-    def _timed(self, question: Question, batch: _Batch) -> tuple[int, Rows] | Exception:
+    def _timed(self, key: BatchKey, batch: _Batch) -> tuple[int, Rows] | Exception:
         start = time.perf_counter()
         try:
-            revision, rows = self.answer(batch.model, question.reveal, batch.sources, batch.targets)
+            revision, rows = self.answer(batch.model, key.reveal, batch.sources, batch.targets)
         except Exception as error:
             return error
         if scored := sum("error" not in row for row in rows):
-            self._seconds_a_pair[question.name] = (time.perf_counter() - start) / scored
+            self._seconds_a_pair[key.name] = (time.perf_counter() - start) / scored
         return revision, rows
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from linkcast.errors import InputError
 
+MOST_NODES = 300  # around a pair: a batch has room for every link among them
 _CHOICES = {
     "sample": ("mass", "hash"),
     "labels": ("mlink", "seal"),
@@ -36,10 +37,10 @@ class MLinkConfig:
     def __post_init__(self) -> None:
         ranges = {
             "hops": (1, 4),
-            "nodes_per_hop": (1, 250),
+            "nodes_per_hop": (1, MOST_NODES // max(self.hops, 1)),
             "width": (4, 4096),
             "steps": (0, 10**9),
-            "batch": (8, 8192),
+            "batch": (8, 2048),
             "rate": (1e-6, 1),
             "hard_negatives": (0, 0.9),
         }

@@ -18,7 +18,7 @@ def scales_of(rows, **settings):
     """The graph without the first row's edge, the packed subgraphs of that pair, and each as a NetworkX graph."""
     graph = graphs.graph("undirected", rows)
     pair = graphs.pairs_of(graph, rows[:1])
-    config = MLinkConfig(**{"budgets": (9999,) * 4, "hops": 2, "nodes_per_hop": 250} | settings)
+    config = MLinkConfig(**{"budgets": (9999,) * 4, "hops": 2, "nodes_per_hop": 100} | settings)
     packed = link_inputs(graph, pair, make_recipe(config, graph.kind)).subgraphs
     scales = []
     for start, stop in pairwise(packed.starts.tolist()):
@@ -48,7 +48,7 @@ def labels(subgraph, seal=False):
 @given(rows=graphs.random_rows(20), hops=st.integers(1, 3), sample=st.sampled_from(["mass", "hash"]))
 @example(rows=HUBS, hops=1, sample="mass")
 def test_the_first_scale_is_the_enclosing_subgraph(rows, hops, sample):
-    whole, packed, scales = scales_of(rows, hops=hops, sample=sample)
+    whole, packed, scales = scales_of(rows, hops=hops, nodes_per_hop=20, sample=sample)
     near = nx.multi_source_dijkstra_path_length(whole, set(packed.origins[:2].tolist()), hops)
     assert len(scales[0]) == len(near)
     assert nx.utils.graphs_equal(nx.relabel_nodes(scales[0], lambda n: packed.origins[n]), whole.subgraph(near))

@@ -11,7 +11,7 @@ from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.api import replies
 from linkcast_service.api.access import Role
-from linkcast_service.api.batching import MOST_SHARED, Question, Rows
+from linkcast_service.api.batching import MOST_SHARED, BatchKey, Rows
 from linkcast_service.api.requests import ExplainRequest, PairsRequest, RecommendationsQuery, RecommendationsRequest
 from linkcast_service.api.route import guarded_router, needs, reply
 from linkcast_service.api.service import Service, service_of
@@ -101,7 +101,7 @@ async def _answer_pairs(task: Task, body: PairsRequest, request: Request) -> Res
         return reply({"model": model_used(loaded), "revision": revision, "results": rows})
 
     if len(sources) <= MOST_SHARED:
-        return respond(*await service.batcher.submit(Question(model.name, reveal, version), model, sources, targets))
+        return respond(*await service.batcher.submit(BatchKey(model.name, reveal, version), model, sources, targets))
     return await service.bulk.run(lambda: respond(*service.batcher.answer(model, reveal, sources, targets)))
 
 
