@@ -38,7 +38,7 @@ def top(predictor, node, **query):
 
 
 def test_a_bad_pair_spoils_only_itself():
-    scores = Predictor(graphs.graph("directed", ["ab", "bc"])).score("aaaxb", "cbaxa")
+    scores = Predictor(graphs.graph("directed", ["ab", "bc"])).score(list("aaaxb"), list("cbaxa"))
     assert [ERRORS[code] for code in scores.error] == [None, None, "same_node", "unknown_node", None]
     assert np.isnan(scores.score).tolist() == [False, False, True, True, False]
     assert scores.linked.tolist() == [False, True, False, False, False]
