@@ -128,12 +128,11 @@ def _write(graph: Graph, draft: _Draft) -> Graph:
     added = int(present.sum() - after.edges_between(pairs)[0].sum())
     _write_edges(after, pairs, weights, present, claim[1])
     node_count = graph.node_count + draft.size - graph.size - sum(node is None for node in draft.nodes.values())
-    fresh = touched[~np.isin(touched, graph.touched)]
     return replace(
         after,
         node_count=node_count,
         edge_count=graph.edge_count + added,
-        touched=np.concatenate([graph.touched, fresh]),
+        touched=np.concatenate([graph.touched, touched]),
     )
 
 

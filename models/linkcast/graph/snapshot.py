@@ -29,7 +29,9 @@ def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
 def by_popularity(kind: Kind, spans: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The order of nodes from most linked to least; keys break ties, so it does not depend on their numbering."""
     links = spans[:, layout.IN_DEGREE if kind is Kind.DIRECTED else layout.DEGREE]
-    return np.lexsort((keys, -links)).astype(np.int32)
+    order = np.argsort(keys).astype(np.int32)
+    ranked = np.sort(-links[order].astype(np.int64) << 32 | np.arange(len(order)))  # far faster than a lexsort
+    return order[ranked & 0xFFFFFFFF]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +48,7 @@ class Graph:
     node_count: int
     edge_count: int
     popular: np.ndarray  # every node of the base, most linked first
-    touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # nodes changed since the base
+    touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # written to since; may repeat
 
     @classmethod
     def build(cls, edges: EdgeList) -> Self:
