@@ -81,6 +81,10 @@ def check_address(host: str, port: int) -> None:
 def _application(settings: Settings, on_ready: Callable[[], None] | None) -> FastAPI:
     sys.setswitchinterval(0.0005)  # a request waits this long for the GIL each time background work holds it
 
+    # No line of the log shows these, and each costs every request some microseconds.
+    logging.logThreads = logging.logMultiprocessing = False
+    logging._srcfile = None
+
     def ready() -> None:
         gc.freeze()  # or each full collection walks all of torch, and stalls requests for a tenth of a second
         if on_ready:
