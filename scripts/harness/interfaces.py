@@ -13,7 +13,7 @@ from harness.workloads import Workload
 from linkcast.graph.changes import SetEdge
 from linkcast.graph.overlay import apply
 
-FILE_PAIRS, FILE_NODES, CALLS, CLIENTS = 100_000, 1000, 200, 32
+FILE_PAIRS, FILE_NODES, CALLS, CLIENTS, ROUNDS = 100_000, 1000, 200, 32, 21
 SCORE, TOP = "/v1/links/score", "/v1/recommendations"
 
 
@@ -66,28 +66,29 @@ async def _features(workload: Workload) -> dict[str, float]:
 
 
 async def latency(workloads: list[Workload]) -> None:
-    """The server has one core, and the client the other; then the server has both, for one large request at a time."""
+    """The server has one core, and the client the other; a second server has both, for one large request at a time."""
     titles = "Probe, ms", "One pair, ms", f"{CLIENTS} clients against one", "Top 10, ms", "200 pairs, ms", "Two cores"
     show("Graph", *titles, header=True)
     for workload in workloads:
-        asked = np.resize(workload.asked, (10_000, 2))
-        lone, large = [pairs_body(pair[None]) for pair in asked], [pairs_body(asked)] * 9
         with scratch() as deployment:
             deployment.run("import", deployment.write("edges.csv", workload.edges), "--kind", "undirected")
             deployment.run("train", "--set", "steps=5")
-            async with deployment.serve() as server:
-                probe, pair = (
-                    await server.median("/health/live", [None] * 2000),
-                    await server.median(SCORE, lone[:2000]),
-                )
-                gain = await _rate(server, lone, CLIENTS) / await _rate(server, lone[:2000], 1)
-                top = await server.median(TOP, [{"node": str(node)} for node in asked[:CALLS, 0]])
-                batch = await server.median(SCORE, list(map(pairs_body, asked.reshape(-1, 200, 2))))
-                one_core = await server.median(SCORE, large)
-            async with deployment.serve(cores=2) as server:
-                two_cores = one_core / await server.median(SCORE, large)
-        lone_cell = f"{1000 * pair:.2f} ({pair / probe:.1f}x)"
-        show(workload.name, 1000 * probe, lone_cell, f"{gain:.1f}x", 1000 * top, 1000 * batch, f"{two_cores:.2f}x")
+            async with deployment.serve() as narrow, deployment.serve(cores=2) as wide:
+                # Short rounds, so that a machine whose speed drifts moves both sides of each ratio alike.
+                rounds = [await _round(narrow, wide, workload.asked, seed) for seed in range(ROUNDS)]
+        probe, pair, slowdown, crowd, top, batch, cores = np.median(rounds, 0).tolist()
+        show(workload.name, probe, f"{pair:.2f} ({slowdown:.1f}x)", f"{crowd:.1f}x", top, batch, f"{cores:.2f}x")
+
+
+async def _round(narrow: Server, wide: Server, asked: np.ndarray, seed: int) -> tuple[float, ...]:
+    asked = np.random.default_rng(seed).choice(asked, 10_000)
+    lone, large = [pairs_body(pair[None]) for pair in asked[:1000]], pairs_body(asked)
+    probe, pair = await narrow.median("/health/live", [None] * CALLS), await narrow.median(SCORE, lone[:CALLS])
+    crowd = await _rate(narrow, lone, CLIENTS) / await _rate(narrow, lone[:CALLS], 1)
+    top = await narrow.median(TOP, [{"node": str(node)} for node in asked[:20, 0]])
+    batch = await narrow.median(SCORE, list(map(pairs_body, asked[:2000].reshape(-1, 200, 2))))
+    cores = await narrow.time(SCORE, large) / await wide.time(SCORE, large)
+    return 1000 * probe, 1000 * pair, pair / probe, crowd, 1000 * top, 1000 * batch, cores
 
 
 async def _rate(server: Server, bodies: list[dict], clients: int) -> float:
