@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from linkcast import terminal
-from linkcast.catalog import HEURISTICS
 from linkcast.errors import InputError
 from linkcast.evaluation.compare import Contender, Plan, compare
-from linkcast.graph.files import read_edges
+from linkcast.files.reader import read_edges
+from linkcast.learning.catalog import HEURISTICS
 from linkcast.terms import Kind
 
 

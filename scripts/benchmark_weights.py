@@ -20,15 +20,16 @@ from typing import Any
 import numpy as np
 
 from linkcast.errors import InputError, LinkcastError
-from linkcast.evaluation.splits import split_edges
-from linkcast.evaluation.weights import evaluate_weights, weight_metrics
+from linkcast.evaluation.weights import evaluate_weights
+from linkcast.files.reader import read_edges
 from linkcast.graph.edge_list import EdgeList
-from linkcast.graph.files import read_edges
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
+from linkcast.learning.splits import split_edges
+from linkcast.learning.training import train
 from linkcast.terms import Kind
-from linkcast.training import train
 from linkcast.weights.incremental import continue_training
+from linkcast.weights.metrics import weight_metrics
 
 TRAIN_SHARE = 0.8
 PAPER_EMBEDDINGS = ("lle", "node2vec", "model-r")

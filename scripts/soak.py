@@ -19,7 +19,7 @@ from typer import Exit, Option
 from harness.deployment import scratch
 from linkcast import terminal
 from linkcast.graph.edge_list import EdgeList, node_table
-from linkcast.model import Run
+from linkcast.learning.model import Run
 from linkcast.terms import Kind
 from linkcast_service import trainer
 from linkcast_service.settings import Settings

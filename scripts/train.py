@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from linkcast import terminal
-from linkcast.catalog import lookup
-from linkcast.config import share_settings
 from linkcast.errors import InputError
-from linkcast.graph.read_options import ReadOptions
+from linkcast.files.options import ReadOptions
+from linkcast.learning.catalog import lookup
+from linkcast.learning.settings import share_settings
 from linkcast.terms import Device
 
 app = terminal.make_app()
@@ -30,9 +30,9 @@ def train(
     embedding: terminal.Embedding = None,
 ) -> None:
     """Train on the edges in FILE, and write one checkpoint a model for `linkcast models add`."""
-    from linkcast import checkpoint, training
-    from linkcast.graph.files import read_edges
+    from linkcast.files.reader import read_edges
     from linkcast.graph.snapshot import Graph
+    from linkcast.learning import checkpoint, training
 
     settings = terminal.model_settings(assignments, embedding)
     for name in models or ():

@@ -1,6 +1,6 @@
 """Edge lists as plain rows, for comparing."""
 
-from linkcast.graph.files.writer import edge_table
+from linkcast.files.writer import edge_table
 
 
 def rows_of(edges):
@@ -16,4 +16,6 @@ def rows_of(edges):
 
 
 def nodes_of(edges):
-    return sorted((tuple(row.values()) for row in edges.nodes.to_pylist()), key=lambda row: row[:2])
+    return sorted(
+        (tuple(row.values()) for row in edges.nodes.drop_columns("vector").to_pylist()), key=lambda row: row[:2]
+    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from linkcast.lists.recommend import Query, Recommendation
 from linkcast.predictor import ERRORS, Predictor
-from linkcast.recommend import Query, Recommendation
 from linkcast.terms import Task
 
 _TEXT, _NUMBER = pa.large_string(), pa.float64()

@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 
-from linkcast import checkpoint
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
+from linkcast.learning import checkpoint
 from linkcast.predictor import Predictor
 from linkcast_service.batch import Job, chunks
 from linkcast_service.errors import UnavailableError

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 from linkcast.errors import NotFoundError
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import DELETED, IN, OUT, TARGET_SIDE
 from linkcast.terms import Kind, Side, normalize_id
 
 
@@ -27,10 +26,9 @@ def find_node(graph: Graph, id: str, side: Side) -> np.ndarray:
 
 def search_nodes(graph: Graph, text: str, side: Side | None, category: str | None) -> np.ndarray:
     """The nodes whose id or label holds `text` in any case: those that equal it first, then the most linked."""
-    flags, exact = graph.flags(), np.zeros(graph.size, bool)
-    wanted = flags & DELETED == 0
+    wanted, exact = graph.is_live(), np.zeros(graph.size, bool)
     if side and graph.kind is Kind.BIPARTITE:
-        wanted &= (flags & TARGET_SIDE != 0) == (side is Side.TARGET)
+        wanted &= graph.is_target() == (side is Side.TARGET)
     if category is not None:
         wanted &= np.isin(np.arange(graph.size), graph.nodes.in_category(category))
     if text := normalize_id(text):
@@ -46,10 +44,6 @@ def search_nodes(graph: Graph, text: str, side: Side | None, category: str | Non
 
 def node_edges(graph: Graph, node: int) -> Edges:
     """Heaviest first. A neighbor that is linked both ways in a directed graph comes twice."""
-    row, arrays = graph.row(node), graph.adjacency
-    ways = (OUT,) if graph.kind is Kind.UNDIRECTED else (OUT, IN)
-    entries = [row.start + np.flatnonzero(arrays.directions[row] & way) for way in ways]
-    outward, at = np.arange(sum(map(len, entries))) < len(entries[0]), np.concatenate(entries)
-    weights = arrays.weights[at, np.where(outward, 0, -1)] if graph.weighted else np.full(len(at), np.nan)
-    order = np.argsort(-weights, kind="stable")
-    return Edges(arrays.neighbors[at[order]], outward[order], weights[order])
+    edges = Edges(*graph.edges_of(node))
+    order = np.argsort(-edges.weights, kind="stable")
+    return Edges(*(column[order] for column in edges))

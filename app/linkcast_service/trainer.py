@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from linkcast import checkpoint, training
-from linkcast.catalog import DEFAULT_MODELS, lookup
-from linkcast.config import share_settings
 from linkcast.errors import InputError, LinkcastError, TrainingError
-from linkcast.evaluation.metrics import auc
-from linkcast.evaluation.splits import sample_non_edges
-from linkcast.evaluation.weights import weight_metrics
 from linkcast.graph import overlay
 from linkcast.graph.changes import DeleteEdge
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.model import LinkModel, Model, Run, WeightModel
+from linkcast.learning import checkpoint, training
+from linkcast.learning.catalog import DEFAULT_MODELS, lookup
+from linkcast.learning.metrics import auc
+from linkcast.learning.model import LinkModel, Model, Run, WeightModel
+from linkcast.learning.settings import share_settings
+from linkcast.learning.splits import sample_non_edges
 from linkcast.terms import Side, Task
+from linkcast.weights.metrics import weight_metrics
 from linkcast_service.errors import UnavailableError
 from linkcast_service.store import Snapshot, Store, Version
 

@@ -10,12 +10,12 @@ _EXPORTS = {
     "Kind": "terms",
     "LinkcastError": "errors",
     "Predictor": "predictor",
-    "Query": "recommend",
-    "load": "checkpoint",
-    "save": "checkpoint",
-    "train": "training",
-    **dict.fromkeys(("from_file", "from_frame", "from_networkx", "from_pyg", "from_scipy"), "graph.convert"),
-    **dict.fromkeys(("to_frame", "to_networkx", "to_pyg", "to_scipy"), "graph.convert"),
+    "Query": "lists.recommend",
+    "load": "learning.checkpoint",
+    "save": "learning.checkpoint",
+    "train": "learning.training",
+    **dict.fromkeys(("from_file", "from_frame", "from_networkx", "from_pyg", "from_scipy"), "files.convert"),
+    **dict.fromkeys(("to_frame", "to_networkx", "to_pyg", "to_scipy"), "files.convert"),
 }
 __all__ = list(_EXPORTS)
 

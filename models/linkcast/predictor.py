@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.catalog import FALLBACK_LINK_MODEL
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
-from linkcast.explain import Explanation, explain
 from linkcast.graph.changes import SetEdge
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.overlay import apply, fold
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.catalog import FALLBACK_LINK_MODEL
+from linkcast.learning.model import LinkModel, Model, WeightModel
+from linkcast.links.explain import Explanation, explain
 from linkcast.links.heuristics import Heuristic
-from linkcast.model import LinkModel, Model, WeightModel
-from linkcast.recommend import Query, Recommendation, recommend
+from linkcast.lists.recommend import Query, Recommendation, recommend
 from linkcast.terms import RankBy, Side
 from linkcast.threads import prefetch
 

@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from linkcast.config import parse_settings
 from linkcast.errors import LinkcastError
-from linkcast.graph.read_options import Ids, ReadOptions, Repeats, TimeFormat
+from linkcast.files.options import Ids, ReadOptions, Repeats, TimeFormat
+from linkcast.learning.settings import parse_settings
 from linkcast.terms import Device, Kind
 
 if TYPE_CHECKING:
-    from linkcast.model import Progress
+    from linkcast.learning.model import Progress
 
 EdgesFile = Annotated[Path, typer.Argument(metavar="FILE", help="The edges, or - for standard input.")]
 NodesFile = Annotated[Path | None, Option(metavar="FILE", help="A table of id[,label][,categories][,hidden][,side].")]

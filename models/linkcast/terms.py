@@ -3,6 +3,12 @@
 import unicodedata
 from enum import StrEnum
 
+DISMISS = "dismiss"  # the one reserved type of edge: "not interested", or a block. It is no link.
+MOST_TYPES = 32  # different ones in a graph
+MOST_CATEGORIES = 1_000  # of a node
+LONGEST_VECTOR = 4_096
+MOST_RECENT = 100  # ids in a list's `recent`
+
 
 class Kind(StrEnum):
     UNDIRECTED = "undirected"

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from linkcast.errors import InputError
-from linkcast.evaluation.splits import sample_non_edges, split_edges
-from linkcast.graph.files import read_edges
+from linkcast.files.reader import read_edges
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.splits import sample_non_edges, split_edges
 from linkcast.terms import Kind
 
 ASKED = 4000

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from tests import graphs
 
-from linkcast import candidates
 from linkcast.errors import InputError, NotFoundError, NotTrainedError
 from linkcast.graph.changes import DeleteNode, Node, SetEdge
 from linkcast.graph.overlay import apply
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.training import train
+from linkcast.lists import candidates
+from linkcast.lists.recommend import Query
 from linkcast.predictor import ERRORS, Predictor
-from linkcast.recommend import Query
 from linkcast.terms import Kind, RankBy, Side, target_side
-from linkcast.training import train
 
 ISLAND = [("far", f"away{n}") for n in range(5)] + [(f"visitor{n}", "away0") for n in range(40)]
 

@@ -13,7 +13,7 @@ import httpx
 from fastapi.testclient import TestClient
 from tests.graphs import edge_list, graph, planted_edges
 
-from linkcast import checkpoint, training
+from linkcast.learning import checkpoint, training
 from linkcast_service.api.app import create_app
 from linkcast_service.store import Store
 

@@ -14,10 +14,10 @@ from tests.graphs import edge_list
 from tests.service.serving import fill, trained
 from tests.service.stored import assert_snapshot_is_stored_graph, edges_of, nodes_of
 
-from linkcast import checkpoint
 from linkcast.graph.changes import DeleteNode
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.snapshot import Graph
+from linkcast.learning import checkpoint
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Side
 from linkcast_service.runtime import live_graph

@@ -3,9 +3,9 @@ from tests.graphs import shuffled
 from tests.service.serving import EDGES, fill, trained
 from tests.service.stored import edges_of
 
-from linkcast import checkpoint
 from linkcast.errors import InputError, TrainingError
-from linkcast.model import Run
+from linkcast.learning import checkpoint
+from linkcast.learning.model import Run
 from linkcast.terms import Kind
 from linkcast_service import trainer
 from linkcast_service.settings import Settings

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linkcast.model import LinkModel, Model
+from linkcast.learning.model import LinkModel, Model
 from linkcast.predictor import ERRORS, Predictor
 from linkcast_service.metrics import Metrics
 from linkcast_service.runtime import Runtime

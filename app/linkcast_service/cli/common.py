@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from linkcast.catalog import lookup
+from linkcast.learning.catalog import lookup
 from linkcast.terminal import progress_bar, say
 from linkcast.terms import Task
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from linkcast.graph.files import TableWriter
-    from linkcast.model import Model
+    from linkcast.files.writer import TableWriter
+    from linkcast.learning.model import Model
     from linkcast.predictor import Predictor
     from linkcast_service.batch import Job
     from linkcast_service.store import Store
@@ -59,7 +59,7 @@ def run_job(job: "Job", predictor: "Predictor", rows: "pa.Table", writer: "Table
 
 
 def report_written(writer: "TableWriter", noun: str) -> None:
-    from linkcast.graph.files import counted
+    from linkcast.files.edges import counted
 
     say(
         f"Wrote {counted(writer.rows, noun)} to {'standard output' if writer.path == STANDARD_OUTPUT else writer.path}."

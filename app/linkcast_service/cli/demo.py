@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from linkcast.catalog import DEFAULT_MODELS
 from linkcast.errors import InputError
+from linkcast.learning.catalog import DEFAULT_MODELS
 from linkcast.terminal import progress_bar, say
 from linkcast.terms import Kind
 from linkcast_service.cli.models import report_added
@@ -23,8 +23,8 @@ def demo(
     home: Annotated[Path, Option(metavar="FOLDER", help="A home for the demo alone.")] = Path("linkcast-demo"),
 ) -> None:
     """Import US flight routes, train on them, and serve."""
-    from linkcast.graph.files import read_edges
-    from linkcast.model import Run
+    from linkcast.files.reader import read_edges
+    from linkcast.learning.model import Run
     from linkcast_service import trainer
     from linkcast_service.server import check_address, run_server
     from linkcast_service.settings import Settings

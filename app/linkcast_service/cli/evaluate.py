@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from linkcast import terminal
-from linkcast.catalog import lookup
-from linkcast.config import share_settings
 from linkcast.errors import TrainingError
+from linkcast.learning.catalog import lookup
+from linkcast.learning.settings import share_settings
 from linkcast.terms import Device, Question, Split
 from linkcast_service.cli.common import Home, open_store
 

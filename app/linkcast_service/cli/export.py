@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from linkcast.errors import InputError
-from linkcast.graph.read_options import ReadOptions
+from linkcast.files.options import ReadOptions
 from linkcast.terminal import reading_options
 from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, open_store, report_written
 
@@ -19,7 +19,7 @@ def export(
     home: Home = None,
 ) -> None:
     """Write the edges as source,target[,weight][,time]."""
-    from linkcast.graph.files import write_edges, write_nodes
+    from linkcast.files.writer import write_edges, write_nodes
 
     if nodes and nodes.resolve() == output.resolve():
         raise InputError("--output and --nodes must name different files.")

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from linkcast.errors import NotFoundError
-from linkcast.graph.read_options import ReadOptions
+from linkcast.files.options import ReadOptions
 from linkcast.terminal import EdgesFile, KindOption, NodesFile, reading_options, say
 from linkcast_service.cli.common import Home, open_store
 
@@ -27,7 +27,8 @@ def import_(
 
     It reads CSV and other text tables, xlsx, Parquet, JSON Lines, GraphML, GML, Pajek and Matrix Market.
     """
-    from linkcast.graph.files import counted, read_edges
+    from linkcast.files.edges import counted
+    from linkcast.files.reader import read_edges
     from linkcast_service.settings import load_settings
 
     if kind is None:

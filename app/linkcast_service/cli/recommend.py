@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from linkcast.errors import InputError
-from linkcast.graph.read_options import ReadOptions
+from linkcast.files.options import ReadOptions
 from linkcast.terminal import reading_options, say
 from linkcast.terms import RankBy, Side, Task, normalize_id
 from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, RayAddress, load_model, open_store, run_job
@@ -35,9 +35,13 @@ def recommend(
     """
     import pyarrow as pa
 
-    from linkcast.graph.files import NODE, TableWriter, counted, read_ids, read_table
+    from linkcast.files.edges import counted
+    from linkcast.files.ids import read_ids
+    from linkcast.files.names import NODE
+    from linkcast.files.reader import read_table
+    from linkcast.files.writer import TableWriter
+    from linkcast.lists.recommend import Query
     from linkcast.predictor import Predictor
-    from linkcast.recommend import Query
     from linkcast.terms import Kind
     from linkcast_service.batch import RecommendJob
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linkcast.catalog import lookup
-from linkcast.graph.read_options import ReadOptions
+from linkcast.files.options import ReadOptions
+from linkcast.learning.catalog import lookup
 from linkcast.terminal import reading_options, say
 from linkcast.terms import Side, Task
 from linkcast_service.cli.common import STANDARD_OUTPUT, Home, Output, RayAddress, load_model, open_store, run_job
@@ -27,7 +27,11 @@ def score(
     """
     import pyarrow as pa
 
-    from linkcast.graph.files import PAIR, TableWriter, counted, read_ids, read_table
+    from linkcast.files.edges import counted
+    from linkcast.files.ids import read_ids
+    from linkcast.files.names import PAIR
+    from linkcast.files.reader import read_table
+    from linkcast.files.writer import TableWriter
     from linkcast.predictor import Predictor
     from linkcast_service.batch import ScoreJob
 

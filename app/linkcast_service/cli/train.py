@@ -31,7 +31,7 @@ def train(
     if incremental and settings:
         raise InputError("--incremental keeps the active version's settings: leave out --set and --embedding.")
 
-    from linkcast.model import Run
+    from linkcast.learning.model import Run
     from linkcast_service import trainer
 
     with open_store(home) as store, terminal.progress_bar() as progress:

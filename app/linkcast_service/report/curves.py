@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from linkcast.evaluation.metrics import auc
 from linkcast.evaluation.outcome import Outcome
+from linkcast.learning.metrics import auc
 
 MOST_BANDS, FEWEST_IN_BAND = 7, 5
 

@@ -5,8 +5,8 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
-from linkcast.catalog import lookup
 from linkcast.errors import CheckpointError, LinkcastError, NotTrainedError
+from linkcast.learning.catalog import lookup
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.errors import UnavailableError

@@ -86,13 +86,13 @@ def set_nodes(edit: Edit, patches: Sequence[NodePatch]) -> None:
     before = {name: _node(name, row) for name, row in rows.items()}
     after = dict(before)
     for name, patch in zip(names, patches, strict=True):
-        _, _, label, categories, hidden = after[name]
+        _, _, label, categories, hidden, _ = after[name]
         categories = tuple(patch.get("categories", categories) or ())
         after[name] = Node(*name, patch.get("label", label), categories, bool(patch.get("hidden", hidden)))
     changed = [node for name, node in after.items() if node != before[name]]
     updates = [
         {"k": rows[id, side]["key"], "label": label, "categories": dump_categories(categories), "hidden": hidden}
-        for id, side, label, categories, hidden in changed
+        for id, side, label, categories, hidden, _ in changed
     ]
     edit.run(_CHANGE_NODE, updates)
     edit.changes += changed

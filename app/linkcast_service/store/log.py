@@ -92,11 +92,11 @@ def since(connection: Connection, revision: int, token: str) -> Tail | None:
 
 def _decode(tag: str, *fields: object) -> Change:
     match tag, fields:
-        case "node", (str(id), str(side), (str() | None) as label, list(categories), bool(hidden)):
+        case "node", (str(id), str(side), (str() | None) as label, list(categories), bool(hidden), *_):
             return Node(id, Side(side), label, tuple(categories), hidden)
         case "delete-node", (str(id), str(side)):
             return DeleteNode(id, Side(side))
-        case "edge", (str(source), str(target), (float() | int() | None) as weight):
+        case "edge", (str(source), str(target), (float() | int() | None) as weight, *_):
             return SetEdge(source, target, weight)
         case "delete-edge", (str(source), str(target)):
             return DeleteEdge(source, target)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from linkcast.catalog import DEFAULT_MODELS, FALLBACK_LINK_MODEL, lookup, model_names
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
+from linkcast.learning.catalog import DEFAULT_MODELS, FALLBACK_LINK_MODEL, lookup, model_names
 from linkcast.terms import Kind, Task
 from linkcast_service.store.database import Database
 from linkcast_service.store.log import require_head
 from linkcast_service.store.tables import active_models, checkpoints, models
 
 if TYPE_CHECKING:
-    from linkcast.model import Model
+    from linkcast.learning.model import Model
 
 _PART = 4 * 2**20
 _VERSIONS = (
@@ -73,7 +73,7 @@ class Registry:
         self, data: bytes, *, origin: str = "The checkpoint", activate: bool = True, revision: int | None = None
     ) -> Version:
         """Store a checkpoint as the next version of its name. A pinned version stays active whatever is asked."""
-        from linkcast import checkpoint
+        from linkcast.learning import checkpoint
 
         with self._database.reading() as connection:
             head = require_head(connection)
@@ -145,7 +145,7 @@ class Registry:
             return b"".join([connection.scalar(query.filter_by(part=part)) or b"" for part in parts]), chosen
 
     def load(self, name: str, version: int | None = None) -> Loaded:
-        from linkcast import checkpoint
+        from linkcast.learning import checkpoint
 
         with self._database.reading() as connection:
             kind = require_head(connection).kind

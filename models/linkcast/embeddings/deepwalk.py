@@ -7,7 +7,7 @@ import numpy as np
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.skip_gram import skip_gram
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 
 def embed(graph: Graph, nodes: np.ndarray, config: EmbeddingConfig, run: Run) -> np.ndarray:

@@ -6,10 +6,9 @@ import numpy as np
 
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import IN, OUT
-from linkcast.kernels.factors import BLOCK, MOST_FITTED, list_weights, solve_blocks
+from linkcast.kernels.factors import BLOCK, DIRECTIONS, MOST_FITTED, list_weights, solve_blocks
+from linkcast.learning.weight_scale import Scale
 from linkcast.threads import map_chunks
-from linkcast.weights.scale import Scale
 
 PART = "factors"
 ROUNDS, CHUNK = 8, 16_384
@@ -26,7 +25,7 @@ def fit_factors(graph: Graph, table: Embeddings, nodes: np.ndarray, scale: Scale
     """Refit the factors of these nodes in place, holding the rest of the table fixed."""
     rows, room = table.rows(graph.keys(nodes)), int(np.minimum(graph.degrees(nodes), MOST_FITTED).sum())
     edges = []
-    for direction in (OUT, IN):
+    for direction in DIRECTIONS:
         edges.append((np.empty(len(nodes) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)))
         list_weights(graph.adjacency, table.lookup, np.array(scale), nodes, direction, *edges[-1])
     blocks = [np.ascontiguousarray(half) for half in np.hsplit(table.part(PART), 2)]

@@ -10,12 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkcast.atomic import whole_file
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import InputError
-from linkcast.graph.files import NODE, ReadOptions, Table, TableWriter, read_ids, read_numbers, read_table
-from linkcast.graph.files.names import named
-from linkcast.graph.files.source import Source
+from linkcast.files.atomic import whole_file
+from linkcast.files.ids import read_ids
+from linkcast.files.names import NODE, named
+from linkcast.files.numbers import read_numbers
+from linkcast.files.options import ReadOptions
+from linkcast.files.reader import read_table
+from linkcast.files.source import Source
+from linkcast.files.table import Table
+from linkcast.files.writer import TableWriter
 from linkcast.graph.snapshot import Graph
 from linkcast.terms import Kind, Side
 

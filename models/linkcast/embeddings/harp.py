@@ -8,7 +8,7 @@ from linkcast.embeddings.techniques import linked_nodes
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.embedding_walks import collapse
-from linkcast.model import Run
+from linkcast.learning.model import Run
 from linkcast.terms import Kind
 
 SMALLEST, LEAST_SHRINKING = 50, 0.9  # coarsening stops at this many nodes, or when a round keeps this share

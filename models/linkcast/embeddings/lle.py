@@ -9,7 +9,7 @@ from scipy.sparse.linalg import lobpcg
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.errors import TrainingError
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 NEIGHBORS, RIDGE = 10, 1e-3
 MOST_NODES = 50_000  # finding each row's nearest takes time in the square of this

@@ -7,8 +7,7 @@ import numpy as np
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.skip_gram import skip_gram
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import TARGET_SIDE, count_shared
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 
 def embed(graph: Graph, nodes: np.ndarray, config: EmbeddingConfig, run: Run) -> np.ndarray:
@@ -21,9 +20,8 @@ def roles(graph: Graph, nodes: np.ndarray) -> np.ndarray:
     The motifs are edges, triangles, and paths of two steps.
     """
     pairs = graph.edge_list().pairs
-    shared = np.empty(len(pairs), np.int64)
-    count_shared(graph.adjacency, pairs, shared)
+    shared = graph.shared_counts(pairs)
     triangles = np.bincount(pairs.ravel(), np.repeat(shared, 2), graph.size) // 2
     paths = np.bincount(pairs.ravel(), graph.degrees()[pairs[:, ::-1].ravel()] - 1, graph.size)
     bins = np.log2(1 + np.column_stack([graph.degrees(), triangles, paths])[nodes]).astype(int)
-    return np.unique(np.column_stack([bins, graph.flags(nodes) & TARGET_SIDE]), axis=0, return_inverse=True)[1].ravel()
+    return np.unique(np.column_stack([bins, graph.is_target(nodes)]), axis=0, return_inverse=True)[1].ravel()

@@ -9,7 +9,7 @@ from gensim.models import Word2Vec
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.embedding_walks import random_walks
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 CHUNK = 2048  # walks
 MOST_STEPS = 50_000_000  # a large graph gets fewer walks a node, down to one

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from linkcast.graph.id_index import id_keys
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import TARGET_SIDE
 from linkcast.kernels.vectors import Lookup, fill_buckets, find_rows, pair_vectors
 from linkcast.terms import Side, normalize_id
 
@@ -32,7 +31,7 @@ class Embeddings:
     def of_nodes(cls, graph: Graph, nodes: np.ndarray, parts: Mapping[str, np.ndarray]) -> Self:
         """Row i of each part belongs to `nodes[i]`."""
         ids = graph.nodes.table()["id"].take(nodes).combine_chunks()
-        return cls(ids, graph.flags(nodes) & TARGET_SIDE != 0, parts)
+        return cls(ids, graph.is_target(nodes), parts)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -14,7 +14,7 @@ from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 TECHNIQUES = ("node2vec", "deepwalk", "lle", "role2vec", "harp")
 

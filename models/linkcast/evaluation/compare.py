@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linkcast.catalog import lookup
-from linkcast.config import make_config, share_settings
 from linkcast.errors import InputError
 from linkcast.evaluation.links import LinkTest
 from linkcast.evaluation.outcome import Outcome
 from linkcast.evaluation.recommendations import POPULAR, RecommendationTest
-from linkcast.evaluation.splits import split_edges
 from linkcast.evaluation.weights import evaluate_weights
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Progress, no_progress
+from linkcast.learning.catalog import lookup
+from linkcast.learning.model import Progress, no_progress
+from linkcast.learning.settings import make_config, share_settings
+from linkcast.learning.splits import split_edges
+from linkcast.learning.training import train
 from linkcast.terms import Device, Question, Split, Task
-from linkcast.training import train
 
 DEFAULTS = {
     Question.LINK: ("mlink", "adamic-adar", "preferential-attachment", "pagerank"),

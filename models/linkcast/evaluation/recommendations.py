@@ -4,16 +4,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.candidates import Candidates
 from linkcast.errors import InputError
-from linkcast.evaluation.metrics import recall_and_ndcg
 from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import HIDDEN, OUT_DEGREE
-from linkcast.model import LinkModel
+from linkcast.learning.metrics import recall_and_ndcg
+from linkcast.learning.model import LinkModel
+from linkcast.lists.candidates import Candidates
+from linkcast.lists.recommend import Query
 from linkcast.predictor import Predictor
-from linkcast.recommend import Query
 from linkcast.terms import Side
 
 POPULAR = "popular"  # the baseline that recommends the most linked nodes to everyone
@@ -28,9 +27,9 @@ class RecommendationTest(NamedTuple):
 
     @classmethod
     def draw(cls, graph: Graph, test: EdgeList, ranked: int, rng: np.random.Generator) -> Self:
-        hidden = Graph.build(test.take(graph.flags(test.pairs[:, 1]) & HIDDEN == 0))
+        hidden = Graph.build(test.take(~graph.is_hidden(test.pairs[:, 1])))
         nodes = graph.members()
-        nodes = nodes[(graph.degrees(nodes) > 0) & (hidden.degrees(nodes, OUT_DEGREE) > 0)]
+        nodes = nodes[(graph.degrees(nodes) > 0) & (hidden.out_degrees(nodes) > 0)]
         if not len(nodes):
             raise InputError("No node has both a training edge and a held-out one, so there is nothing to recommend.")
         return cls(graph, hidden, rng.permutation(nodes)[:ranked])
@@ -46,7 +45,7 @@ class RecommendationTest(NamedTuple):
         hits = np.zeros((len(lists), k), bool)
         for row, node, picks in zip(hits, self.nodes, lists, strict=True):
             row[: len(picks)] = self.hidden.edges_between(np.column_stack([np.full(len(picks), node), picks]))[0]
-        wanted = self.hidden.degrees(self.nodes, OUT_DEGREE)
+        wanted = self.hidden.out_degrees(self.nodes)
         recall, ndcg = recall_and_ndcg(hits, wanted)
         details = {"recall": hits.sum(1) / np.minimum(wanted, k), "degrees": self.graph.degrees(self.nodes)}
         return Outcome({"recall": recall, "ndcg": ndcg}, details)

@@ -1,4 +1,4 @@
-"""How close predicted weights come to held-out ones."""
+"""Weights on held-out edges: the test that `evaluate` reports."""
 
 import numpy as np
 
@@ -6,34 +6,8 @@ from linkcast.errors import InputError
 from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.model import WeightModel
-from linkcast.weights.scale import Scale
-
-
-def weight_metrics(predicted: np.ndarray, truth: np.ndarray, train_weights: np.ndarray) -> dict[str, float]:
-    """Judge float64[n, 3] predictions: the weight and the ends of its interval.
-
-    `mse` is on the Model S authors' scale, the logarithm divided by its largest magnitude; with zero or negative
-    weights, Scale's curve stands in for the logarithm. `mae` is in the user's units. `spearman` is 0 if either side
-    is constant.
-    """
-    known = np.concatenate([train_weights[~np.isnan(train_weights)], truth])
-    curve = Scale.fit(known)._replace(center=0.0, spread=1.0)
-    largest = np.abs(curve.forward(np.array([curve.lowest, curve.highest]))).max() or 1.0
-    weight, low, high = predicted.T
-    return {
-        "mse": float(np.mean(((curve.forward(weight) - curve.forward(truth)) / largest) ** 2)),
-        "mae": float(np.abs(weight / len(truth) - truth / len(truth)).sum()),
-        "spearman": _spearman(weight, truth),
-        "coverage": float(np.mean((low <= truth) & (truth <= high))),
-    }
-
-
-def validation_metrics(predicted: np.ndarray, truth: np.ndarray, train_weights: np.ndarray) -> dict[str, float | str]:
-    """What a trained model records: its figures, and the error of predicting the mean of `train_weights`."""
-    mean = np.broadcast_to(Scale.fit(train_weights).inverse(np.zeros(1)), predicted.shape)
-    baseline_mse = weight_metrics(mean, truth, train_weights)["mse"]
-    return {**weight_metrics(predicted, truth, train_weights), "baseline": "mean", "baseline_mse": baseline_mse}
+from linkcast.learning.model import WeightModel
+from linkcast.weights.metrics import weight_metrics
 
 
 def evaluate_weights(model: WeightModel, train: EdgeList, graph: Graph, test: EdgeList) -> Outcome:
@@ -44,14 +18,3 @@ def evaluate_weights(model: WeightModel, train: EdgeList, graph: Graph, test: Ed
     weighted = ~np.isnan(test.weights)
     predicted, truth = model.predict(graph, as_pairs(test.pairs[weighted])), test.weights[weighted]
     return Outcome(weight_metrics(predicted, truth, train.weights), {"predicted": predicted, "truth": truth})
-
-
-def _spearman(first: np.ndarray, second: np.ndarray) -> float:
-    """Written out, since importing scipy.stats would add a second to each training."""
-    ranks = []
-    for values in (first, second):
-        _, group, counts = np.unique(values, return_inverse=True, return_counts=True)
-        if len(counts) < 2:
-            return 0.0
-        ranks.append((np.cumsum(counts) - counts / 2)[group])
-    return float(np.corrcoef(ranks[0], ranks[1])[0, 1])

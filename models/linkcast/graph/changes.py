@@ -13,6 +13,7 @@ class Node(NamedTuple):
     label: str | None = None
     categories: tuple[str, ...] = ()
     hidden: bool = False
+    vector: tuple[float, ...] | None = None
 
 
 class DeleteNode(NamedTuple):
@@ -23,11 +24,18 @@ class DeleteNode(NamedTuple):
 
 
 class SetEdge(NamedTuple):
-    """Create the edge, and its nodes if need be, or replace its weight."""
+    """Create the edge, and its nodes if need be, or replace all that it carries.
+
+    Times are microseconds since 1970. An edge with neither a time nor an arrival becomes the newest.
+    """
 
     source: str
     target: str
     weight: float | None = None
+    time: int | None = None  # of the latest event
+    since: int | None = None  # of the first event, if that is not `time`
+    arrival: int | None = None  # where an edge with no time stands among the times; NO_ARRIVAL is before them all
+    types: tuple[str, ...] = ()
 
 
 class DeleteEdge(NamedTuple):

@@ -8,7 +8,9 @@ import pyarrow as pa
 
 from linkcast.terms import Kind
 
-# A null label, categories or hidden means "not stated". `is_target` is true only for a bipartite graph's targets.
+NO_ARRIVAL = np.iinfo(np.int64).min
+
+# A null detail means "not stated". `is_target` is true only for a bipartite graph's targets.
 NODE_SCHEMA = pa.schema(
     {
         "id": pa.large_string(),
@@ -16,8 +18,10 @@ NODE_SCHEMA = pa.schema(
         "label": pa.large_string(),
         "categories": pa.list_(pa.string()),
         "hidden": pa.bool_(),
+        "vector": pa.large_list(pa.float32()),
     }
 )
+EDGE_COLUMNS = ("pairs", "weights", "times", "since", "arrivals", "types")
 
 
 def node_table(ids: pa.Array | list[str], is_target: np.ndarray | None = None, **columns: pa.Array | list) -> pa.Table:
@@ -34,19 +38,19 @@ class EdgeList:
     nodes: pa.Table  # in NODE_SCHEMA; a node may have no edges
     pairs: np.ndarray  # int32[edges, 2]: rows of `nodes`; self-loops are allowed
     weights: np.ndarray | None = None  # float64[edges]; NaN is no weight
-    times: np.ndarray | None = None  # datetime64[us][edges] in UTC; NaT is no time
+    times: np.ndarray | None = None  # datetime64[us][edges] in UTC: the latest event; NaT is no time
+    since: np.ndarray | None = None  # as `times`: the first event; NaT where that is the edge's time
+    arrivals: np.ndarray | None = None  # int64[edges]: where an edge with no time stands among the times, or NO_ARRIVAL
+    types: np.ndarray | None = None  # uint32[edges]: bit i is set if the edge has seen type_names[i]
+    type_names: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def take(self, rows: np.ndarray) -> Self:
         """The edges at these rows, or where this mask is true, over the same nodes."""
-        return replace(
-            self,
-            pairs=self.pairs[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            times=None if self.times is None else self.times[rows],
-        )
+        columns = {name: getattr(self, name) for name in EDGE_COLUMNS}
+        return replace(self, **{name: column[rows] for name, column in columns.items() if column is not None})
 
     def without_loops(self) -> Self:
         proper = self.pairs[:, 0] != self.pairs[:, 1]

@@ -88,11 +88,18 @@ class Nodes:
         base = pa.Table.from_batches([self.base])
         if not self.changed:
             return base
-        ids, sides, labels, categories, hidden = zip(
+        ids, sides, labels, categories, hidden, vectors = zip(
             *(node or _TOMBSTONE for node in self.changed.values()), strict=True
         )
         is_target = np.array([side is Side.TARGET for side in sides])
-        patch = node_table(list(ids), is_target, label=list(labels), categories=list(categories), hidden=list(hidden))
+        patch = node_table(
+            list(ids),
+            is_target,
+            label=list(labels),
+            categories=list(categories),
+            hidden=list(hidden),
+            vector=list(vectors),
+        )
         rows = np.arange(self.size)
         rows[list(self.changed)] = len(base) + np.arange(len(patch))
         return pa.concat_tables([base, patch]).take(rows)

@@ -152,7 +152,7 @@ def _write_nodes(graph: Graph, nodes: dict[int, Node | None]) -> None:
         return
     slots = graph.slots(np.fromiter(nodes, np.int32))
     live = np.array([node is not None for node in nodes.values()])
-    ids, sides, _, _, hidden = zip(*(node or Node("") for node in nodes.values()), strict=True)
+    ids, sides, _, _, hidden, _ = zip(*(node or Node("") for node in nodes.values()), strict=True)
     is_target = np.array([side is Side.TARGET for side in sides])
     # A deleted node keeps its key, by which its entries are found and removed.
     graph.adjacency.keys[slots[live]] = id_keys(pa.array(ids, pa.large_string()), is_target)[live]

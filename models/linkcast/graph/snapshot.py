@@ -96,9 +96,47 @@ class Graph:
     def flags(self, nodes: np.ndarray | None = None) -> np.ndarray:
         return self.adjacency.flags[self.slots(nodes)]
 
-    def degrees(self, nodes: np.ndarray | None = None, column: int = layout.DEGREE) -> np.ndarray:
-        """The number of nodes that each is linked with in either direction, or its OUT_DEGREE or IN_DEGREE."""
-        return self.adjacency.spans[self.slots(nodes), column]
+    def is_target(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.flags(nodes) & layout.TARGET_SIDE != 0
+
+    def is_hidden(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.flags(nodes) & layout.HIDDEN != 0
+
+    def is_live(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """False for the index of a deleted node."""
+        return self.flags(nodes) & layout.DELETED == 0
+
+    def degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """The number of nodes that each is linked with, in either direction."""
+        return self.adjacency.spans[self.slots(nodes), layout.DEGREE]
+
+    def out_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.adjacency.spans[self.slots(nodes), layout.OUT_DEGREE]
+
+    def in_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self.adjacency.spans[self.slots(nodes), layout.IN_DEGREE]
+
+    def neighbors(self, node: int) -> np.ndarray:
+        """The nodes that it is linked with in either direction. A kernel that samples them takes the first."""
+        return self.adjacency.neighbors[self.row(node)]
+
+    def sampled_neighbors(self, nodes: np.ndarray, most: int) -> np.ndarray:
+        """The first `most` neighbors of each node, end to end."""
+        starts, counts = self.adjacency.spans[self.slots(nodes), layout.START], np.minimum(self.degrees(nodes), most)
+        return self.adjacency.neighbors[
+            np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        ]
+
+    def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One neighbor of each node, which must have some."""
+        starts = self.adjacency.spans[self.slots(nodes), layout.START]
+        return self.adjacency.neighbors[starts + rng.integers(self.degrees(nodes))]
+
+    def shared_counts(self, pairs: np.ndarray) -> np.ndarray:
+        """For each pair, the number of nodes linked with both."""
+        counts = np.zeros(len(pairs), np.int64)
+        layout.count_shared(self.adjacency, as_pairs(pairs), counts)
+        return counts
 
     def key_order(self) -> np.ndarray:
         """All nodes, in an order that does not depend on their numbering."""
@@ -126,6 +164,14 @@ class Graph:
         """The node's entries in `adjacency.neighbors`, `.directions` and `.weights`."""
         start, degree = self.adjacency.spans[self.slots(np.array(node)), :2].tolist()
         return slice(start, start + degree)
+
+    def edges_of(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        row, arrays = self.row(node), self.adjacency
+        ways = (layout.OUT,) if self.kind is Kind.UNDIRECTED else (layout.OUT, layout.IN)
+        entries = [row.start + np.flatnonzero(arrays.directions[row] & way) for way in ways]
+        outward, at = np.arange(sum(map(len, entries))) < len(entries[0]), np.concatenate(entries)
+        weights = arrays.weights[at, np.where(outward, 0, -1)] if self.weighted else np.full(len(at), np.nan)
+        return arrays.neighbors[at], outward, weights
 
     def edges_between(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each pair is linked, first node to second, and its weight or NaN."""

@@ -6,12 +6,13 @@ bias followed by factors, and an edge's scaled weight is fitted by both biases p
 
 import numpy as np
 
-from linkcast.kernels.adjacency import OUT, Adjacency, key, row
+from linkcast.kernels.adjacency import IN, OUT, Adjacency, key, row
 from linkcast.kernels.jit import inline, kernel
 from linkcast.kernels.vectors import Lookup, table_row
 from linkcast.kernels.weight_scale import entry_weight, scaled
 
 BLOCK = 16
+DIRECTIONS = (OUT, IN)  # in the order of the blocks
 MOST_FITTED = 512  # entries of a row
 BIAS_RIDGE, SWEEPS = 1.5, 3
 

@@ -1,4 +1,4 @@
-"""Weights on the scale that models work on. `weights.scale.Scale` chooses it."""
+"""Weights on the scale that models work on. `learning.weight_scale.Scale` chooses it."""
 
 import numpy as np
 

@@ -8,11 +8,11 @@ import numpy as np
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import embed
-from linkcast.evaluation.links import hold_out, validation_metrics
-from linkcast.evaluation.metrics import auc
-from linkcast.evaluation.splits import sample_non_edges, split_edges
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.model import LinkModel, Run
+from linkcast.learning.metrics import auc
+from linkcast.learning.model import LinkModel, Run
+from linkcast.learning.splits import sample_non_edges, split_edges
+from linkcast.links.validation import hold_out, validation_metrics
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 

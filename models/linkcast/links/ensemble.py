@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from linkcast.catalog import HEURISTICS
-from linkcast.evaluation.links import hold_out, validation_metrics
-from linkcast.evaluation.splits import sample_non_edges
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.catalog import HEURISTICS
+from linkcast.learning.model import LinkModel, NoSettings, Run
+from linkcast.learning.splits import sample_non_edges
 from linkcast.links.heuristics import LOCAL_HEURISTICS, Heuristic, local_indices
 from linkcast.links.inputs import small_values
-from linkcast.model import LinkModel, NoSettings, Run
+from linkcast.links.validation import hold_out, validation_metrics
 from linkcast.terms import Kind
 
 MOST_LINKS = 4000  # ample for nine coefficients

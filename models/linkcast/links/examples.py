@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.evaluation.splits import NonEdges
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels import walks
-from linkcast.kernels.adjacency import DEGREE, START
+from linkcast.learning.splits import NonEdges
 from linkcast.terms import Kind
 
 LINK_SHARE = 0.4  # of a batch
@@ -92,8 +91,7 @@ class _Walker:
         """The ends of `count` walks, less those that came back to a node."""
         path = [self.starts[self.bounds.searchsorted(rng.integers(self.total, size=count), "right")]]
         for _ in range(length):
-            spans = self.graph.adjacency.spans[self.graph.slots(path[-1])]
-            path.append(self.graph.adjacency.neighbors[spans[:, START] + rng.integers(spans[:, DEGREE])])
+            path.append(self.graph.random_neighbors(path[-1], rng))
         onward = np.ones(count, bool)
         for earlier, later in zip(path, path[2:], strict=False):
             onward &= earlier != later

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkcast.catalog import HEURISTICS
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.kernels import heuristics as kernels
 from linkcast.kernels.profiles import scratch_profiles
-from linkcast.model import LinkModel, NoSettings, Run
+from linkcast.learning.catalog import HEURISTICS
+from linkcast.learning.model import LinkModel, NoSettings, Run
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 

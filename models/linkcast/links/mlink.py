@@ -9,13 +9,13 @@ import torch
 
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.subgraphs import Subgraphs
+from linkcast.learning.model import LinkModel, Run
+from linkcast.learning.networks import load_arrays, to_arrays
 from linkcast.links.config import MLinkConfig
 from linkcast.links.inputs import link_inputs, make_recipe
 from linkcast.links.layers import Batch
 from linkcast.links.network import Network
 from linkcast.links.trainer import train_network
-from linkcast.model import LinkModel, Run
-from linkcast.networks import load_arrays, to_arrays
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 

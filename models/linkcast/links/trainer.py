@@ -9,17 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from linkcast.evaluation.links import hold_out, validation_metrics
-from linkcast.evaluation.metrics import placements
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.link_inputs import Recipe
+from linkcast.learning.metrics import placements
+from linkcast.learning.model import Run
+from linkcast.learning.networks import seeded, torch_device
 from linkcast.links.config import MLinkConfig
 from linkcast.links.examples import Examples, draw_examples
 from linkcast.links.inputs import LinkInputs, link_inputs, make_recipe
 from linkcast.links.layers import Batch
 from linkcast.links.network import Network
-from linkcast.model import Run
-from linkcast.networks import seeded, torch_device
+from linkcast.links.validation import hold_out, validation_metrics
 from linkcast.threads import prefetch
 
 EPOCHS = 5  # equal shares of the steps, after each of which the network is validated
@@ -40,7 +40,7 @@ def widened(config: MLinkConfig, graph: Graph) -> MLinkConfig:
     bounds = np.cumsum(graph.degrees(nodes))
     ends = nodes[bounds.searchsorted(np.linspace(0, bounds[-1] - 1, 256), "right")]  # of evenly spaced edges
     first, second, *later = config.budgets
-    rows = (graph.adjacency.neighbors[graph.row(end)][:first] for end in ends)
+    rows = (graph.neighbors(end)[:first] for end in ends)
     reach = np.median([np.minimum(graph.degrees(row), HUB_DEGREE).sum() for row in rows])
     return replace(config, budgets=(first, max(second, min(int(reach) // 8, WIDEST_BUDGET)), *later))
 

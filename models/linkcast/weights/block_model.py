@@ -13,14 +13,13 @@ import numpy as np
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import linked_nodes
 from linkcast.errors import InputError
-from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.kernels.adjacency import TARGET_SIDE
-from linkcast.model import Run, WeightModel
+from linkcast.learning.model import Run, WeightModel
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.calibration import Calibration, levels_of
 from linkcast.weights.edges import validation_count, weighted_rows
-from linkcast.weights.scale import Scale
+from linkcast.weights.metrics import validation_metrics
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -66,7 +65,7 @@ class BlockModel(WeightModel):
 
         links = matrix(np.delete(edges.pairs, rows[:held], 0), np.ones(len(edges) - held))
         powers = [matrix(edges.pairs[rows[held:]], scale.forward(weights[held:]) ** power) for power in range(3)]
-        is_target = (graph.flags(nodes) & TARGET_SIDE != 0)[:, None]
+        is_target = graph.is_target(nodes)[:, None]
         roles = (~is_target, is_target if graph.kind is Kind.BIPARTITE else ~is_target)
         shares = _fit_shares(links, powers, roles, config, run)
         table, moments = Embeddings.of_nodes(graph, nodes, {PART: shares}), _moments(shares, powers)

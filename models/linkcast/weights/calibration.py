@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from linkcast.weights.scale import Scale
+from linkcast.learning.weight_scale import Scale
 
 COVERAGE = 0.8
 LEVELS = 256

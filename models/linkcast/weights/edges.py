@@ -4,7 +4,7 @@ import numpy as np
 
 from linkcast.errors import TrainingError
 from linkcast.graph.edge_list import EdgeList
-from linkcast.training import FEWEST_EDGES
+from linkcast.learning.training import FEWEST_EDGES
 
 VALIDATION_SHARE, MOST_VALIDATION = 0.1, 20_000
 

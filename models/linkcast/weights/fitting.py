@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from linkcast.evaluation.weights import validation_metrics
-from linkcast.model import Run
-from linkcast.networks import seeded, torch_device
+from linkcast.learning.model import Run
+from linkcast.learning.networks import seeded, torch_device
+from linkcast.learning.weight_scale import Scale
 from linkcast.weights.examples import Examples
+from linkcast.weights.metrics import validation_metrics
 from linkcast.weights.network import WeightNetwork, adam, optimize
 from linkcast.weights.newcomers import Calibrations, has_newcomer
-from linkcast.weights.scale import Scale
 
 BATCH_RANGE = (32, 384)
 

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from linkcast.embeddings import factors, model_r
+from linkcast.embeddings import factors
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import embed
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
+from linkcast.weights import model_r_vectors
 from linkcast.weights.config import WeightConfig
 from linkcast.weights.edges import weighted_rows
 from linkcast.weights.examples import Examples, assign_folds, assign_holders, beside_reverses
 from linkcast.weights.inputs import fitted_weights, pair_inputs
 from linkcast.weights.newcomers import with_newcomers
-from linkcast.weights.scale import Scale
 
 RIDGES = (16.0, 8.0, 4.0, 2.0)
 # Beside the neighborhoods, longer training of Model R's vectors does not lower the error.
@@ -35,7 +36,9 @@ class Folds:
         self._count, self._order = int(self._folds.max()) + 1, graph.key_order()
         self.ridge = 0.0  # chosen on the first fold
         # Model R has a copy of its vectors for each fold. No other technique reads weights, so one table serves all.
-        self._vectors = self._train_copies() if config.embedding == model_r.NAME else embed(graph, self.config, run)
+        self._vectors = (
+            self._train_copies() if config.embedding == model_r_vectors.NAME else embed(graph, self.config, run)
+        )
 
     def examples(self) -> Examples:
         rng, parts = np.random.default_rng(self._run.seed), []
@@ -65,7 +68,9 @@ class Folds:
     def _train_copies(self) -> np.ndarray:
         config = replace(self.config, **BRIEF_MODEL_R) if self.config.neighborhoods else self.config
         ranked, targets = np.argsort(self._order)[self._pairs], self.scale.forward(self.weights)
-        return model_r.train_model_r(self._graph, ranked, targets, self._folds, self._count + 1, config, self._run)[1]
+        return model_r_vectors.train_model_r(
+            self._graph, ranked, targets, self._folds, self._count + 1, config, self._run
+        )[1]
 
     def _best_ridge(self, graph: Graph, hidden: np.ndarray) -> float:
         """The strength at which the factors alone best predict the first fold. The error has one dip."""
@@ -87,7 +92,7 @@ class Folds:
         else:
             weighted = np.bincount(self._pairs[self._folds != fold].ravel(), minlength=graph.size) > 0
             ranks = np.flatnonzero(weighted[self._order])
-            parts = {model_r.NAME: self._vectors[fold][ranks]}
+            parts = {model_r_vectors.NAME: self._vectors[fold][ranks]}
         if self.config.neighborhoods:
             parts[factors.PART] = factors.initial_factors(len(ranks), self._run.seed)
         table = Embeddings.of_nodes(graph, self._order[ranks], parts)

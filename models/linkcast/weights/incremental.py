@@ -11,9 +11,9 @@ from linkcast.errors import TrainingError
 from linkcast.graph import overlay
 from linkcast.graph.changes import DeleteEdge
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.kernels.adjacency import START, TARGET_SIDE
 from linkcast.kernels.factors import MOST_FITTED
-from linkcast.model import Run, WeightModel
+from linkcast.learning.model import Run, WeightModel
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.calibration import levels_of
 from linkcast.weights.edges import VALIDATION_SHARE
@@ -21,7 +21,6 @@ from linkcast.weights.examples import Examples, Memory
 from linkcast.weights.fitting import calibrate, fit_network
 from linkcast.weights.inputs import pair_inputs
 from linkcast.weights.model_s import ModelS
-from linkcast.weights.scale import Scale
 
 FOLDS, MOST_EXAMPLES = 5, 20_000
 PASSES, STEPS, RATE = 4, 150, 0.001
@@ -86,9 +85,7 @@ def _weighted(graph: Graph, pairs: np.ndarray, rng: np.random.Generator) -> tupl
 
 def _nearby(graph: Graph, table: Embeddings, nodes: np.ndarray) -> Embeddings:
     """The rows that work on these nodes can read, so that no fold has to copy the whole table."""
-    starts, counts = graph.adjacency.spans[graph.slots(nodes), START], np.minimum(graph.degrees(nodes), MOST_FITTED)
-    entries = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-    rows = np.unique(table.rows(graph.keys(np.concatenate([nodes, graph.adjacency.neighbors[entries]]))))
+    rows = np.unique(table.rows(graph.keys(np.concatenate([nodes, graph.sampled_neighbors(nodes, MOST_FITTED)]))))
     return table.take(rows[rows >= 0])
 
 
@@ -103,7 +100,7 @@ def _refit(
     if factors.PART in parts:
         parts[factors.PART] = factors.initial_factors(len(new), run.seed)
     new_ids = pa.array([ids[node] for node in new.tolist()], pa.large_string())
-    table = table.updated(Embeddings(new_ids, graph.flags(new) & TARGET_SIDE != 0, parts))
+    table = table.updated(Embeddings(new_ids, graph.is_target(new), parts))
     if factors.PART in parts:
         factors.fit_factors(graph, table, touched, scale, memory.ridge)
     return table

@@ -7,8 +7,8 @@ from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.kernels.factors import BLOCK
 from linkcast.kernels.weight_inputs import COLUMNS, SAMPLE, describe_pairs
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
-from linkcast.weights.scale import Scale
 
 
 def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray) -> np.ndarray:

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkcast.evaluation.weights import validation_metrics
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run, WeightModel
+from linkcast.learning.model import Run, WeightModel
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.edges import validation_count, weighted_rows
-from linkcast.weights.scale import Scale
+from linkcast.weights.metrics import validation_metrics
 
 
 class Mean(WeightModel):

@@ -5,17 +5,17 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from linkcast.embeddings.model_r import NAME, train_model_r
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
+from linkcast.learning.model import Run
+from linkcast.learning.weight_scale import Scale
 from linkcast.weights.calibration import levels_of
 from linkcast.weights.edges import validation_count, weighted_rows
 from linkcast.weights.examples import Examples
 from linkcast.weights.fitting import calibrate
+from linkcast.weights.model_r_vectors import NAME, train_model_r
 from linkcast.weights.model_s import ModelS
-from linkcast.weights.scale import Scale
 
 
 class ModelR(ModelS):

@@ -8,8 +8,8 @@ import torch
 
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run, WeightModel
-from linkcast.networks import load_arrays, seeded, to_arrays, torch_device
+from linkcast.learning.model import Run, WeightModel
+from linkcast.learning.networks import load_arrays, seeded, to_arrays, torch_device
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 from linkcast.weights.calibration import levels_of

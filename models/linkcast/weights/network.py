@@ -7,7 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 EPOCHS = 10  # times that training stops to validate
 QUANTILES = (0.1, 0.9)

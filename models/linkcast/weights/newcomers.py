@@ -11,8 +11,8 @@ import numpy as np
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.weight_scale import Scale
 from linkcast.weights.calibration import Calibration
-from linkcast.weights.scale import Scale
 
 SHARE, LINKS_KEPT = 0.1, (0, 0, 1, 2, 4, 8, 16, 64)
 FEWEST_CALIBRATED = 10

@@ -8,13 +8,13 @@ import pytest
 from gensim.models import KeyedVectors
 from tests import graphs
 
-from linkcast import checkpoint
 from linkcast.embeddings.files import read_embeddings, write_embeddings
 from linkcast.embeddings.table import Embeddings
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
+from linkcast.learning import checkpoint
+from linkcast.learning.training import train
 from linkcast.terms import Side
-from linkcast.training import train
 
 IDS = ["007", "7", "NA", "=1+1", "東京", "source:x", "a,b"]
 

@@ -11,7 +11,7 @@ from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.techniques import TECHNIQUES, embed, linked_nodes
 from linkcast.errors import TrainingError
 from linkcast.kernels.embedding_walks import random_walks
-from linkcast.model import Run
+from linkcast.learning.model import Run
 
 
 def vectors(technique, graph, seed=0, dimensions=8):

@@ -9,9 +9,10 @@ from tests import graphs
 
 from linkcast.errors import InputError, NotFoundError
 from linkcast.evaluation.compare import Contender, Plan, compare
-from linkcast.evaluation.links import LinkTest, hold_out
-from linkcast.evaluation.splits import NonEdges, split_edges
+from linkcast.evaluation.links import LinkTest
 from linkcast.graph.snapshot import Graph
+from linkcast.learning.splits import NonEdges, split_edges
+from linkcast.links.validation import hold_out
 from linkcast.terms import Question
 
 

@@ -4,9 +4,10 @@ from scipy.stats import spearmanr
 from tests import graphs
 
 from linkcast.errors import InputError
-from linkcast.evaluation.weights import evaluate_weights, weight_metrics
+from linkcast.evaluation.weights import evaluate_weights
 from linkcast.graph.snapshot import Graph
-from linkcast.training import train
+from linkcast.learning.training import train
+from linkcast.weights.metrics import weight_metrics
 
 
 def test_metrics_match_their_definitions():

@@ -2,7 +2,8 @@ import pytest
 from tests.tables import rows_of
 
 from linkcast.errors import InputError
-from linkcast.graph.files import ReadOptions, read_edges
+from linkcast.files.options import ReadOptions
+from linkcast.files.reader import read_edges
 
 
 @pytest.fixture

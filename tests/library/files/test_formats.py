@@ -12,7 +12,7 @@ import pytest
 from tests.tables import nodes_of, rows_of
 
 from linkcast.errors import InputError
-from linkcast.graph.files import read_edges
+from linkcast.files.reader import read_edges
 
 
 def parquet(**columns):

@@ -12,8 +12,10 @@ from tests.graphs import edge_list
 from tests.tables import nodes_of, rows_of
 
 from linkcast.errors import InputError
+from linkcast.files.options import ReadOptions
+from linkcast.files.reader import read_edges
+from linkcast.files.writer import TableWriter, write_edges, write_nodes
 from linkcast.graph.edge_list import node_table
-from linkcast.graph.files import ReadOptions, TableWriter, read_edges, write_edges, write_nodes
 from linkcast.terms import normalize_id
 
 AWKWARD = ["source", "target", "id", "NA", "007", "-5", "'-5", "=1+1", "'=x", "''@", "#a", "{}", "```", ",", '"', "[1]"]

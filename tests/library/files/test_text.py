@@ -14,7 +14,11 @@ from hypothesis import strategies as st
 from tests.tables import rows_of
 
 from linkcast.errors import InputError
-from linkcast.graph.files import NODE, ReadOptions, read_edges, read_ids, read_numbers, read_table
+from linkcast.files.ids import read_ids
+from linkcast.files.names import NODE
+from linkcast.files.numbers import read_numbers
+from linkcast.files.options import ReadOptions
+from linkcast.files.reader import read_edges, read_table
 
 CLEAN = "source,target,weight\nZoë,Ann Lee,0.5\nAnn Lee,007,1500\n007,Zoë,-2\n"
 ROWS = [("007", "Zoë", -2), ("Ann Lee", "007", 1500), ("Zoë", "Ann Lee", 0.5)]
@@ -199,7 +203,7 @@ def test_any_text_is_read_or_refused(tmp_path_factory, contents, header):
 
 def test_reading_loads_neither_torch_nor_numba(save):
     code = (
-        "import sys; from linkcast.graph.files import read_edges; read_edges(sys.argv[1], 'directed');"
+        "import sys; from linkcast.files.reader import read_edges; read_edges(sys.argv[1], 'directed');"
         "assert not {'torch', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save(CLEAN)], check=True)

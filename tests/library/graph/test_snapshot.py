@@ -6,7 +6,6 @@ from tests import graphs
 from linkcast.graph import mapped, storage
 from linkcast.graph.changes import DeleteEdge, DeleteNode, Node, SetEdge
 from linkcast.graph.overlay import apply, fold, needs_fold
-from linkcast.kernels.adjacency import IN_DEGREE, OUT_DEGREE
 from linkcast.terms import Kind, Side, target_side
 
 ids = st.sampled_from(["a", "b", "c", "d", "é", "007", "7"])
@@ -16,7 +15,15 @@ changes = st.one_of(
     st.builds(SetEdge, ids, ids),
     st.builds(DeleteEdge, ids, ids),
     st.builds(DeleteNode, ids, sides),
-    st.builds(Node, ids, sides, st.none() | st.just("label"), st.sampled_from([(), ("x",), ("x", "y")]), st.booleans()),
+    st.builds(
+        Node,
+        ids,
+        sides,
+        st.none() | st.just("label"),
+        st.sampled_from([(), ("x",), ("x", "y")]),
+        st.booleans(),
+        st.none(),
+    ),
 )
 
 
@@ -53,8 +60,8 @@ class PlainGraph:
             linked, weights = graph.edges_between(np.array([(node, other) for other in index.values()]))
             assert linked.tolist() == [(name, other) in edges for other in index]
             np.testing.assert_array_equal(weights, np.array([edges.get((name, other)) for other in index], float))
-            assert graph.degrees(node, OUT_DEGREE) == sum(pair[0] == name for pair in edges)
-            assert graph.degrees(node, IN_DEGREE) == sum(pair[1] == name for pair in edges)
+            assert graph.out_degrees(node) == sum(pair[0] == name for pair in edges)
+            assert graph.in_degrees(node) == sum(pair[1] == name for pair in edges)
             keys = graph.keys(graph.adjacency.neighbors[graph.row(node)]).tolist()
             assert keys == sorted(set(keys))
 

@@ -10,9 +10,9 @@ from linkcast.graph.changes import DeleteEdge
 from linkcast.graph.overlay import apply
 from linkcast.kernels import weight_inputs as column
 from linkcast.kernels.factors import BIAS_RIDGE, BLOCK
+from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.inputs import pair_inputs
-from linkcast.weights.scale import Scale
 
 
 class Case:

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from tests import graphs
 
-from linkcast import checkpoint
-from linkcast.catalog import CATALOG, model_names
-from linkcast.evaluation.metrics import auc
-from linkcast.evaluation.splits import sample_non_edges
 from linkcast.graph.changes import DeleteEdge, SetEdge
 from linkcast.graph.overlay import apply
+from linkcast.learning import checkpoint
+from linkcast.learning.catalog import CATALOG, model_names
+from linkcast.learning.metrics import auc
+from linkcast.learning.splits import sample_non_edges
+from linkcast.learning.training import train
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Task
-from linkcast.training import train
 
 SMALL_PAPER = {"steps": 60, "nodes_per_hop": 8, "batch": 32, "rate": 0.01}
 QUICK = {"mlink": {"steps": 20}, "walks": {"steps": 20}, "mlink-paper": SMALL_PAPER, "seal": SMALL_PAPER}

@@ -7,10 +7,11 @@ import torch
 from tests import graphs
 from torch_geometric.nn import SimpleConv, global_add_pool
 
-from linkcast import checkpoint
 from linkcast.errors import InputError, TrainingError
-from linkcast.evaluation.splits import sample_non_edges
 from linkcast.graph.snapshot import Graph
+from linkcast.learning import checkpoint
+from linkcast.learning.splits import sample_non_edges
+from linkcast.learning.training import train
 from linkcast.links.config import MLinkConfig
 from linkcast.links.examples import Examples, draw_examples
 from linkcast.links.inputs import link_inputs, make_recipe
@@ -18,7 +19,6 @@ from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
 from linkcast.links.trainer import best_epoch, widened
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind
-from linkcast.training import train
 
 ROWS = graphs.planted_edges("undirected")
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linkcast.kernels.weight_scale import ASINH, LINEAR, LOG
+from linkcast.learning.weight_scale import Scale
 from linkcast.weights.calibration import Calibration, levels_of
-from linkcast.weights.scale import Scale
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from tests import graphs
 
-from linkcast import checkpoint
-from linkcast.catalog import model_names
 from linkcast.errors import TrainingError
 from linkcast.graph.changes import DeleteEdge, DeleteNode, SetEdge
 from linkcast.graph.overlay import apply
+from linkcast.learning import checkpoint
+from linkcast.learning.catalog import model_names
+from linkcast.learning.training import train
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Task
-from linkcast.training import train
 
 QUICK = {"model-s": {"steps": 100, "folds": 4}, "model-s-paper": {"steps": 150, "folds": 4}, "model-r": {"steps": 150}}
 

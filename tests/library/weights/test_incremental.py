@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from tests import graphs
 
-from linkcast import checkpoint
 from linkcast.errors import TrainingError
 from linkcast.graph.changes import DeleteNode, SetEdge
 from linkcast.graph.overlay import apply
-from linkcast.model import Run
+from linkcast.learning import checkpoint
+from linkcast.learning.model import Run
+from linkcast.learning.training import train
 from linkcast.terms import Kind, Side
-from linkcast.training import train
 from linkcast.weights.incremental import continue_training
 
 QUICK = {"steps": 100, "folds": 4}

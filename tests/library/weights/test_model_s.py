@@ -3,11 +3,11 @@ import pytest
 import torch
 from tests import graphs
 
-from linkcast import checkpoint
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
-from linkcast.model import Run
-from linkcast.training import train
+from linkcast.learning import checkpoint
+from linkcast.learning.model import Run
+from linkcast.learning.training import train
 from linkcast.weights import examples
 from linkcast.weights.config import WeightConfig
 from linkcast.weights.folds import Folds

@@ -6,9 +6,9 @@ import pytest
 from tests.graphs import graph
 from tests.service.serving import EDGES, ask, assert_problem, fill, in_process, pairs, trained
 
-from linkcast import checkpoint
+from linkcast.learning import checkpoint
+from linkcast.lists.recommend import Query
 from linkcast.predictor import Predictor
-from linkcast.recommend import Query
 from linkcast_service.api.batching import Batcher
 from linkcast_service.settings import Settings
 

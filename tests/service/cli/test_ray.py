@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from platformdirs import user_cache_dir
 
-from linkcast.graph.files import TableWriter
+from linkcast.files.writer import TableWriter
 from linkcast_service.batch import RecommendJob
 
 pytestmark = pytest.mark.skipif(

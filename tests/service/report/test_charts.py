@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from linkcast.evaluation.metrics import auc, average_precision
 from linkcast.evaluation.outcome import Outcome
+from linkcast.learning.metrics import auc, average_precision
 from linkcast_service.report import curves
 from linkcast_service.report.axes import weight_axis
 

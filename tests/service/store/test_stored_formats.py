@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from linkcast.model import LinkModel
+from linkcast.learning.model import LinkModel
 from linkcast.predictor import Predictor
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
@@ -26,7 +26,7 @@ def contents(store, sources, targets):
             else predictor.weigh(sources, targets)[:3]
         )
         answers[name] = np.concatenate(columns).tolist()
-    nodes = edges.nodes.to_pylist()
+    nodes = edges.nodes.drop_columns("vector").to_pylist()
     rows = zip(edges.pairs.tolist(), edges.weights.tolist(), edges.times.tolist(), strict=True)
     lines = sorted(
         f"{nodes[source]['id']} {nodes[target]['id']} {weight} {time}" for (source, target), weight, time in rows

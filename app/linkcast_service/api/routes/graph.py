@@ -107,4 +107,7 @@ async def get_embedding(query: Annotated[EmbeddingQuery, Query()], request: Requ
 
 def _describe(graph: Graph, nodes: np.ndarray) -> list[dict[str, Any]]:
     degrees = graph.degrees(nodes).tolist()
-    return [node._asdict() | {"degree": degree} for node, degree in zip(graph.nodes.get(nodes), degrees, strict=True)]
+    return [
+        node_name(node) | {"categories": node.categories, "hidden": node.hidden, "degree": degree}
+        for node, degree in zip(graph.nodes.get(nodes), degrees, strict=True)
+    ]

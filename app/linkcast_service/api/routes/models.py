@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Path, Request, Response
 
-from linkcast.catalog import CATALOG, HEURISTICS
+from linkcast.learning.catalog import CATALOG, HEURISTICS
 from linkcast.terms import Task
 from linkcast_service.api import replies
 from linkcast_service.api.requests import ActivateRequest

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from linkcast import recommend
-from linkcast.catalog import DEFAULT_MODELS
 from linkcast.graph.changes import Node
+from linkcast.learning.catalog import DEFAULT_MODELS
+from linkcast.lists import recommend
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.api import replies

@@ -1,0 +1,162 @@
+"""Whether a table's first row is its header, and which column is which."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkcast.files.names import PAIR, Shape, has_known_name, named, named_keys, spelled
+from linkcast.files.numbers import looks_numeric
+from linkcast.files.options import NO_COLUMN
+from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, is_text, quote, stated
+from linkcast.files.times import looks_dated, looks_unix
+
+IsNode = Callable[[str], bool]
+
+
+def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None:
+    """Settle the header, and the columns of ids."""
+    if table.names is None and len(table) and _starts_with_header(table, shape, is_node):
+        place = table.place
+        table.names = [column[0].as_py().strip() for column in table.columns]
+        table.columns = [column[1:] for column in table.columns]
+        table.place = lambda row: place(row + 1)
+        table.skipped["header"] += 1
+
+    names = table.names or []
+    given = {role: _given(table, role) for role in (*PAIR, "weight", "time")}
+    unclaimed = [name if at not in given.values() else "" for at, name in enumerate(names)]
+    keys = [
+        _only(table, found, role) if given.get(role) is None else given[role]
+        for role, found in zip(shape, named_keys(unclaimed, shape), strict=True)
+    ]
+    taken = {*keys, *given.values(), *named(names, "weight"), *named(names, "time")}
+    free = [at for at in (table.filled() if len(table) else range(len(table.columns))) if at not in taken]
+    if (
+        keys.count(None) < len(free)
+        and names
+        and free[0] in named(names, "not a weight")
+        and any(k is not None for k in keys)
+    ):
+        free.pop(0)  # a row number, as in `id,user,friend`
+    if keys.count(None) > len(free):
+        found_columns = f"columns are {', '.join(map(quote, names))}" if names else "lines have one field"
+        hint = "Name them with --source and --target." if shape == PAIR and len(names) > 1 else ""
+        table.refuse(
+            f"it needs a column for the {' and one for the '.join(shape)}, and its {found_columns}. {hint}".strip()
+        )
+    if keys[0] is None and keys[-1] == 0 and given["target"] is None and free[0] in named(names, "label"):
+        table.refuse(  # as in `movieId,title,genres`
+            f"it looks like a list of nodes, with labels in {table.title(free[0])}. Import it with --nodes, beside "
+            "the edges. If its rows are pairs, name the ends with --source and --target."
+        )
+    table.keys = tuple(free.pop(0) if key is None else key for key in keys)
+    if len(set(table.keys)) < len(shape):
+        table.refuse("--source and --target name the same column.")
+
+
+def find_weight_and_time(table: Table) -> tuple[int | None, int | None]:
+    options = table.options
+    weight, time = find_column(table, "weight"), find_column(table, "time")
+    wants_weight, wants_time = weight is None and options.weight is None, time is None and options.time is None
+    excluded = {weight, time} | {at for at, name in enumerate(table.names or []) if named([name], "not a weight")}
+    rest = [at for at in table.others() if at not in excluded]
+    if wants_time and table.names is None:
+        # Unix times tell themselves from weights only by coming after them.
+        dated = [at for at in rest[:2] if _mostly(table, at, looks_dated)]
+        timed = [at for at in rest[wants_weight:][:1] if _mostly(table, at, looks_unix)]
+        time = next(iter(dated + timed), None)
+    numeric = [at for at in rest if at != time and _mostly(table, at, looks_numeric)]
+    if wants_weight and numeric and numeric[0] == next(at for at in rest if at != time):
+        third = numeric[0]
+        if wants_time and time is None and _mostly(table, third, looks_unix):
+            table.refuse(
+                f"{table.title(third)} could hold Unix times or weights. Say which: --time {third + 1} or "
+                f"--weight {third + 1}."
+            )
+        weight = third if len(numeric) == 1 else None
+    return weight, time
+
+
+def find_column(table: Table, role: str) -> int | None:
+    """The column that the user gave for a role or, if none was given, the one with its usual name."""
+    if getattr(table.options, role, None) is not None:
+        return _given(table, role)
+    taken = {*table.keys, _given(table, "weight"), _given(table, "time")}
+    return _only(
+        table, named([name if at not in taken else "" for at, name in enumerate(table.names or [])], role), role
+    )
+
+
+def _given(table: Table, role: str) -> int | None:
+    choice = getattr(table.options, role)
+    if choice is None or (choice == NO_COLUMN and role not in PAIR):
+        return None
+    if found := spelled(table.names or [], str(choice)):
+        return _only(table, found, role)
+    if str(choice).isdecimal() and 1 <= int(choice) <= len(table.columns):
+        return int(choice) - 1
+    columns = ", ".join(map(quote, table.names)) if table.names else f"numbered 1 to {len(table.columns)}"
+    table.refuse(f"there is no column {quote(choice)} for --{role}. Its columns are {columns}.")
+
+
+def _only(table: Table, found: list[int], role: str) -> int | None:
+    if len(found) > 1:
+        fix = f"Give --{role} and the number of one." if hasattr(table.options, role) else "Rename one."
+        table.refuse(f"columns {found[0] + 1} and {found[1] + 1} are both named as the {role}. {fix}")
+    return found[0] if found else None
+
+
+def _mostly(table: Table, at: int, test: Callable[[pa.ChunkedArray], np.ndarray]) -> bool:
+    """Whether half of a column's first values pass. A few that do not are bad values, for the reader to point at."""
+    column = table.columns[at]
+    if not is_text(column) and not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    sample = stated(column[:SAMPLE_ROWS].cast(pa.string())).drop_null()
+    if not len(sample):
+        sample = stated(column.cast(pa.large_string())).drop_null()[:SAMPLE_ROWS]
+    return len(sample) > 0 and test(sample).mean() >= 0.5
+
+
+def _starts_with_header(table: Table, shape: Shape, is_node: IsNode | None) -> bool:
+    if table.options.header is not None:
+        return table.options.header
+    first = [column[0].as_py().strip() for column in table.columns]
+    if (
+        not first[0]
+        and len(first) > len(shape)
+        and all(first[1:])
+        and table.columns[0][1:2].to_pylist() in (["0"], ["1"])
+    ):
+        return True  # the unnamed index of a data frame
+    numbers = [int(choice) - 1 for role in shape if (choice := str(getattr(table.options, role, ""))).isdecimal()]
+    keys = [at for at in numbers if 0 <= at < len(first)] or table.filled()[: len(shape)]
+    ids = [first[at] for at in keys]
+    if len(keys) < len(shape) or not all(ids):
+        return False  # no header has such a gap, and the row is refused with its line
+
+    above_values = [at for at in range(len(first)) if _is_text_above_values(table.columns[at])]
+    is_header = bool(above_values) or has_known_name(first, shape)
+    if not is_header and looks_numeric(pa.array(ids)).all():
+        return False
+    is_row = (is_node is not None and any(map(is_node, ids))) or any(
+        pc.any(pc.is_in(pc.utf8_trim(part, BLANKS), pa.array(ids))).as_py()
+        for at in keys
+        for part in table.columns[at][1:].chunks
+    )
+    if is_row and not set(above_values) - set(keys):
+        return False
+    if is_header and not is_row and not looks_numeric(pa.array(ids)).all():
+        return True
+    table.refuse(
+        f"{table.place(0)}, {quote(', '.join(first))}, could be a header or data. Give --header or --no-header."
+    )
+
+
+def _is_text_above_values(column: pa.ChunkedArray) -> bool:
+    sample = stated(column[:SAMPLE_ROWS])
+    is_value = looks_numeric(sample) | looks_dated(sample)
+    present = sample.is_valid().to_numpy()
+    below = is_value[1:][present[1:]]
+    return bool(present[0] and not is_value[0] and len(below) and below.all())

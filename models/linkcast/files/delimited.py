@@ -1,0 +1,165 @@
+"""Text tables: CSV, TSV, and columns set apart by blanks. pyarrow parses them all, so no row costs any Python."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from linkcast.errors import InputError
+from linkcast.files.layout import ATTRIBUTES, BLANK_RUNS, SEPARATORS, Layout, find_layout, is_blank
+from linkcast.files.names import Shape
+from linkcast.files.options import Ids, ReadOptions
+from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, matches, quote
+
+_QUOTED = r'"(?:[^"]|"")*"'
+_LINE_END = r"\r\n?|\n"
+_BLOCK_BYTES = 1 << 24  # also the longest row
+
+
+def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Table:
+    if "\0" in text[:4]:
+        raise InputError(f"{origin} is not a text table. If it is UTF-16 with no mark, give --encoding utf-16-le.")
+    layout = find_layout(text, shape, options, separator)
+    body = text[layout.start :].encode()
+    if options.header is None:
+        _refuse_second_header(body, layout, origin)
+    has_attributes = re.match(rf"[^\r\n]*[{layout.separator}] *{ATTRIBUTES}\s*?[\r\n]".encode(), body[:65536] + b"\n")
+    if has_attributes:
+        body = _replace(body.replace(b'"', b"'"), rf"(?m)({ATTRIBUTES})[ \t]*(\r?)$", r'"\1"\2')
+    if layout.separator == BLANK_RUNS:
+        body = _single_blanks(body)
+    body, quoted = _regular_quotes(body, layout, origin)
+    columns, lines, blanks = _parse(body, quoted, layout, origin)
+    if options.ids is None and re.search(rb'"\d+\.\d[^"]*"', body[:65536]):
+        options = replace(options, ids=Ids.TEXT)  # quotes mark `17.0` as text, as in linkcast's own export
+
+    table = Table(origin, options, columns, layout.names, lambda row: f"line {lines[row]}", escaped=not options.raw)
+    table.description = f"separated by {SEPARATORS[layout.separator]}"
+    table.skipped = layout.skipped + Counter(blank=blanks)
+    if has_attributes and len(columns) == 3:
+        _spread_attributes(table)
+    return table
+
+
+def _refuse(origin: str, line: int, problem: str) -> NoReturn:
+    raise InputError(f"{origin}, line {line}: {problem}")
+
+
+def _line_at(body: bytes, position: int, layout: Layout) -> int:
+    return layout.first_line + len(re.findall(_LINE_END.encode(), body[:position]))
+
+
+def _whole(body: bytes) -> pa.Array:
+    """The text as an array of one value, for RE2, whose time is linear whatever the text."""
+    offsets = pa.py_buffer(np.array([0, len(body)], np.int64))
+    return pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(body))
+
+
+def _replace(body: bytes, pattern: str, replacement: str) -> bytes:
+    return pc.replace_substring_regex(_whole(body), pattern, replacement)[0].as_buffer().to_pybytes()
+
+
+def _refuse_second_header(body: bytes, layout: Layout, origin: str) -> None:
+    """Files that were joined keep their headers, which would be read as edges."""
+    pattern = rf"(?:^|[\r\n\x{{feff}}])\Q{layout.header_line}\E(?:[\r\n]|$)"
+    if layout.header_line and layout.header_line.encode() in body:
+        position = pc.find_substring_regex(_whole(body), pattern)[0].as_py()
+        if position >= 0:
+            problem = "the header occurs again. Remove that line or, if it is data, give --header."
+            _refuse(origin, _line_at(body, position + 1, layout), problem)
+
+
+def _single_blanks(body: bytes) -> bytes:
+    """Outside quotes, make each run of blanks between fields one space, and drop those at the ends of lines."""
+    codes = np.frombuffer(b"\n" + body + b"\n", np.uint8)
+    outside = ~np.logical_xor.accumulate(codes == ord('"')) if b'"' in body else True
+    blank = ((codes == ord(" ")) | (codes == ord("\t"))) & outside
+    kept = ~(blank & np.roll(blank, 1))
+    codes, blank = np.where(blank, np.uint8(ord(" ")), codes)[kept], blank[kept]
+    line_end = (codes == ord("\n")) | (codes == ord("\r"))
+    return codes[~(blank & (np.roll(line_end, 1) | np.roll(line_end, -1)))][1:-1].tobytes()
+
+
+def _regular_quotes(body: bytes, layout: Layout, origin: str) -> tuple[bytes, bool]:
+    """The text, and whether quotes enclose its fields. pyarrow would let a stray quote swallow the lines after it."""
+    if b'"' not in body:
+        return body, False
+    ends = rf"{layout.separator}\r\n"
+    padding = "" if layout.separator == BLANK_RUNS else " *"
+    field = rf'(?:{_QUOTED}|{padding}(?:[^" {ends}][^{ends}]*)?)'
+    regular = f"(?:{field}[{ends}])*"
+    if matches(_whole(body), regular + field)[0]:
+        return body, True
+    unpadded = _replace(body, rf"(^|[{ends}]){padding}({_QUOTED}){padding}", r"\1\2")
+    if matches(_whole(unpadded), regular + field)[0]:
+        return unpadded, True
+    if layout.separator == "\t" and not layout.header_line.startswith('"'):
+        return body, False  # most programs write TSV with no quoting, so these quotes are part of the text
+    rest = _replace(unpadded, f"^{regular}", "")
+    start = quote(rest[:200].decode(errors="ignore").splitlines()[0])
+    problem = f'the quotes in {start} do not enclose one field. Close them, and write a quote inside them as "".'
+    _refuse(origin, _line_at(unpadded, len(unpadded) - len(rest), layout), problem)
+
+
+def _parse(body: bytes, quoted: bool, layout: Layout, origin: str) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
+    """The columns, the line on which each row starts, and the number of blank lines."""
+    odd_rows: list[pyarrow.csv.InvalidRow] = []
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        if not odd_rows or is_blank(odd_rows[-1].text):  # nothing matters after the first that is ragged
+            odd_rows.append(row)
+        return "skip"
+
+    names = [str(at) for at in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body if body.endswith((b"\n", b"\r")) else body + b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),  # numbers the rows
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=note,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        raise InputError(f"{origin} is not a table: it has a row of over {_BLOCK_BYTES >> 20} MiB.") from None
+
+    parsed = np.ones(len(table) + len(odd_rows), bool)
+    parsed[[row.number - 1 for row in odd_rows]] = False
+    heights = np.ones(len(parsed), np.int32)
+    if quoted and body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n") >= len(parsed) + body.endswith(b"\n"):
+        heights[parsed] += sum(pc.count_substring_regex(column, _LINE_END).to_numpy() for column in table.columns)
+    lines = layout.first_line + np.cumsum(heights) - heights
+    if odd_rows and not is_blank((row := odd_rows[-1]).text):
+        count = f"{row.actual_columns} field{'s' * (row.actual_columns != 1)}"
+        problem = f"{quote(row.text)} has {count} where the lines above have {layout.width}"
+        hint = " If the first line is a title, start it with #." if layout.width == 1 and not layout.names else ""
+        _refuse(origin, lines[row.number - 1], f"{problem}, split at {SEPARATORS[layout.separator]}.{hint}")
+
+    blank = np.ones(len(table), bool)
+    for column in table.columns:
+        if blank.any():
+            blank &= pc.equal(pc.utf8_trim(column, BLANKS), "").to_numpy()
+    if blank.any():
+        table = table.filter(~blank)
+    return table.columns, lines[parsed][~blank], (len(parsed) - len(table)) if body else 0
+
+
+def _spread_attributes(table: Table) -> None:
+    """Give each attribute in NetworkX's dictionaries a column."""
+    dictionaries = table.columns.pop()
+    keys = dict.fromkeys(re.findall(r"'(\w+)': ", " ".join(dictionaries[:SAMPLE_ROWS].to_pylist())))
+    if pc.any(pc.match_substring(dictionaries, "'weight': ")).as_py():
+        keys["weight"] = None
+    table.names = ["source", "target", *keys]
+    for key in keys:
+        found = pc.extract_regex(dictionaries, rf"'{key}': (?:np\.\w+\()?'?(?P<value>[^',)}}]*)")
+        table.columns.append(pc.struct_field(found, "value"))

@@ -1,0 +1,117 @@
+"""Node ids and other text: normalizing it, and shielding it from spreadsheets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkcast.files.numbers import read_numbers
+from linkcast.files.options import Ids
+from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, matches
+from linkcast.terms import normalize_id
+
+# Text that already starts with apostrophes gets one more, so that reading undoes exactly what writing did.
+_FORMULA = r"(?s)'*[=+\-@\t\r].*"
+_PLAIN_NUMBER = r"'*[+-]\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
+_WHOLE_FLOAT = r"\s*(?:\d+\.0+|\d\.\d{6,}e\+\d\d)\s*"
+
+
+def _is_formula(text: pa.Array) -> np.ndarray:
+    found = matches(text, _FORMULA)
+    return found & ~matches(text, _PLAIN_NUMBER) if found.any() else found
+
+
+def escape(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Put an apostrophe before each value that a spreadsheet would run as a formula, and say which they are."""
+    found = _is_formula(text)
+    return (pc.if_else(found, pc.utf8_replace_slice(text, 0, 0, "'"), text) if found.any() else text), found
+
+
+def unescape(text: pa.Array) -> pa.Array:
+    found = pc.starts_with(text, "'").fill_null(False).to_numpy(zero_copy_only=False)
+    return pc.if_else(found & _is_formula(text), pc.utf8_slice_codeunits(text, 1), text) if found.any() else text
+
+
+def as_text(table: Table, at: int) -> pa.ChunkedArray:
+    """A column as text. A whole number is its decimal digits, even where a data frame has made a float of it."""
+    column = table.columns[at]
+    if pa.types.is_floating(column.type):
+        values = column.to_numpy()
+        exact = 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        table.refuse_any(np.abs(values) >= exact, at, "is a float too large to be exact. Store the ids as text.")
+        whole = values == np.floor(values)
+        digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.large_string())
+        other = pa.array(values, from_pandas=True).cast(pa.large_string())
+        return pa.chunked_array([pc.if_else(whole, digits, other)])
+    try:
+        return column.cast(pa.large_string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        table.refuse(f"{table.title(at)} holds values of type {column.type}, where text or numbers are needed.")
+
+
+def _id_text(table: Table, at: int) -> pa.ChunkedArray:
+    """pandas and NumPy can write a whole column of ids as floats, which would make `17.0` and `17` two nodes."""
+    text = as_text(table, at)
+    if table.options.ids == Ids.NUMBERS:
+        return as_text(replace(table, columns=[pa.chunked_array([read_numbers(table, at)])] * len(table.columns)), at)
+    sample = text[:SAMPLE_ROWS]
+    if table.options.ids is None and len(sample.unique()) > 2 and matches(sample, _WHOLE_FLOAT).all():
+        table.refuse_any(
+            np.ones(1, bool), at, "looks like a whole number written as a float. Give --ids numbers or --ids text."
+        )
+    return text
+
+
+def normalized(text: pa.Array, escaped: bool) -> pa.Array:
+    """As `normalize_id`, which only the values that are not ASCII have to pay for."""
+    text = pc.utf8_trim(text, BLANKS)
+    accented = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+    if pc.any(accented).as_py():
+        composed = pa.array(map(normalize_id, text.filter(accented).to_pylist()), text.type)
+        text = pc.replace_with_mask(text, accented, composed)
+    return unescape(text) if escaped else text
+
+
+def encode_ids(table: Table, *columns: int) -> tuple[pa.Array, np.ndarray]:
+    """The distinct ids of these columns, and int32[columns, rows]: each value's place among them."""
+    parts = [part for at in columns for part in _id_text(table, at).fill_null("").chunks]
+    spellings, codes = _distinct(pa.chunked_array(parts, pa.large_string()))
+    codes = codes.reshape(len(columns), len(table))
+    ids = normalized(spellings, table.escaped)
+    if not ids.equals(spellings):
+        merged = ids.dictionary_encode()
+        ids, codes = merged.dictionary, merged.indices.to_numpy()[codes]
+
+    lengths, longest = pc.utf8_length(ids).to_numpy(), table.options.longest_id
+    problems = {
+        "is empty, where an id is needed.": lengths == 0,
+        f"is longer than the {longest:,} characters that an id may have.": lengths > longest,
+        "holds a NUL character, which an id may not.": pc.match_substring(ids, "\0").to_numpy(zero_copy_only=False),
+    }
+    for problem, bad in problems.items():
+        if bad.any():
+            first = int(bad[codes].any(0).argmax())
+            side = int(bad[codes[:, first]].argmax())
+            table.refuse_any(bad[codes[side]], columns[side], problem)
+    return ids, codes
+
+
+def _distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    if not len(text):
+        return text.combine_chunks(), np.empty(0, np.int32)
+    # Most large graphs number their nodes, and a direct table finds numbers several times faster than a hash table.
+    if pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(lengths := pc.binary_length(text)).as_py() < 10:
+        numbers, padded = text.cast(pa.int32()).to_numpy(), pc.and_(pc.starts_with(text, "0"), pc.greater(lengths, 1))
+        if numbers.max() < 4 * len(numbers) and not pc.any(padded).as_py():
+            used = np.zeros(numbers.max() + 1, bool)
+            used[numbers] = True
+            return pa.array(np.flatnonzero(used)).cast(text.type), (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    parts = text.dictionary_encode().chunks
+    return parts[-1].dictionary, np.concatenate([part.indices.to_numpy() for part in parts])
+
+
+def read_ids(table: Table, at: int) -> pa.Array:
+    """One normalized id for each row."""
+    ids, codes = encode_ids(table, at)
+    return ids.take(codes[0])

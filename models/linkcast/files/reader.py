@@ -1,0 +1,86 @@
+"""The two ways in: `read_table` for any table with ids, and `read_edges` for a graph."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from linkcast.errors import InputError
+from linkcast.files.columns import IsNode, find_keys
+from linkcast.files.delimited import read_delimited
+from linkcast.files.edges import Summary, edges_from_table
+from linkcast.files.names import NODE, PAIR, Shape
+from linkcast.files.nodes import with_nodes
+from linkcast.files.options import ReadOptions
+from linkcast.files.records import is_json, read_records
+from linkcast.files.source import Source
+from linkcast.files.table import Table
+from linkcast.graph.edge_list import EdgeList
+from linkcast.terms import Kind, normalize_id
+
+_GRAPH_FORMATS = ("GraphML", "GML", "Pajek", "Matrix Market")
+
+
+def read_table(
+    path: Path | str, shape: Shape, options: ReadOptions | None = None, is_node: IsNode | None = None
+) -> Table:
+    """Read a table of PAIRs or NODEs; `-` is standard input. `is_node` helps to tell a first row from a header."""
+    return _table(Source.open(path), shape, options or ReadOptions(), is_node)
+
+
+def read_edges(
+    path: Path | str,
+    kind: Kind | str | None = None,
+    options: ReadOptions | None = None,
+    nodes: Path | str | None = None,
+) -> tuple[EdgeList, Summary]:
+    """Read a graph, and a nodes file if one is given. The kind may be left out where the file's format states it."""
+    source, options, kind = Source.open(path), options or ReadOptions(), Kind(kind) if kind else None
+    if source.format in _GRAPH_FORMATS:
+        from linkcast.files.graph_formats import read_graph
+
+        edges, summary = read_graph(source, kind, options)
+    elif kind is None:
+        raise InputError(f"{source.name} does not say what kind of graph it holds. Give --kind {'|'.join(Kind)}.")
+    else:
+        edges, summary = edges_from_table(_table(source, PAIR, options), kind)
+    if nodes is not None:
+        ids = edges.nodes["id"]
+        general = ReadOptions(
+            ids=options.ids, encoding=options.encoding, raw=options.raw, longest_id=options.longest_id
+        )
+        table = read_table(nodes, NODE, general, lambda text: ids.index(normalize_id(text)).as_py() >= 0)
+        edges = with_nodes(edges, table)
+    return edges, replace(summary, nodes=len(edges.nodes))
+
+
+def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode | None = None) -> Table:
+    if source.format == "Parquet":
+        table = _read_parquet(source, options)
+    elif source.format == "xlsx":
+        from linkcast.files.workbook import read_workbook
+
+        table = read_workbook(source, shape, options)
+    elif source.format == "text":
+        text, encoding = source.text(options.encoding)
+        table = (
+            read_records(text, source.name, options)
+            if is_json(text)
+            else read_delimited(text, source.name, shape, options)
+        )
+        table.description = f"{encoding}, {table.description}"
+    else:
+        raise InputError(f"{source.name} is {source.format}, where a table is needed. Save it as CSV, xlsx or Parquet.")
+    if not len(table) and table.names is None:
+        raise InputError(f"{source.name} is empty: it has no header and no rows.")
+    find_keys(table, shape, is_node)
+    return table
+
+
+def _read_parquet(source: Source, options: ReadOptions) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        return Table.from_arrow(ParquetFile(pa.BufferReader(source.data)).read(), source.name, options, "Parquet")
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None

@@ -1,0 +1,95 @@
+"""JSON Lines, or one JSON array, of objects."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json
+
+from linkcast.errors import InputError
+from linkcast.files.options import ReadOptions
+from linkcast.files.table import SAMPLE_ROWS, Table, quote
+
+_BETWEEN = re.compile(r"(?:[\s,\[\]]|```\w*|(?://|#)[^\r\n]*)*+")  # records may have comments between them
+_START = re.compile(_BETWEEN.pattern + r'\{\s*"[^"\n]*"\s*:')
+_TYPES = {frozenset([str]): pa.large_string(), frozenset([int]): pa.int64(), frozenset([float]): pa.float64()}
+_TYPES[frozenset([int, float])] = pa.float64()
+
+
+def is_json(text: str) -> bool:
+    return bool(_START.match(text[:65536]))
+
+
+def read_records(text: str, origin: str, options: ReadOptions) -> Table:
+    arrow = _typed(text, origin)
+    if arrow is None:
+        # Numbers stay as they are spelled, so that no id loses a digit.
+        records = [record for _, record in _records(text, origin, parse_int=str, parse_float=str, parse_constant=str)]
+        names = dict.fromkeys(name for record in records for name in record)
+        arrow = pa.table({name: _column([record.get(name) for record in records]) for name in names})
+        options = replace(options, decimal=options.decimal or _decimal_mark(text))
+    table = Table.from_arrow(arrow, origin, options, "JSON")
+    table.place = lambda row: f"line {_line(text, next(islice(_records(text, origin), row, None))[0])}"
+    return table
+
+
+def _typed(text: str, origin: str) -> pa.Table | None:
+    """The table, if each field keeps the type it has in the first records. pyarrow's own guess makes dates of ids."""
+    kinds: dict[str, set[type]] = {}
+    for _, record in islice(_records(text, origin), SAMPLE_ROWS):
+        for name, value in record.items():
+            kinds.setdefault(name, set()).update([] if value is None else [type(value)])
+    # NaN and Infinity are not JSON, yet pyarrow takes them.
+    if all(frozenset(found) in _TYPES for found in kinds.values()) and "NaN" not in text:
+        schema = pa.schema({name: _TYPES[frozenset(found)] for name, found in kinds.items()})
+        with suppress(pa.ArrowInvalid):
+            parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+            table = pyarrow.json.read_json(pa.BufferReader(text.encode()), parse_options=parsing)
+            table.validate(full=True)
+            return table
+    return None
+
+
+def _decimal_mark(text: str) -> str | None:
+    """A JSON number has a decimal point, whatever the strings beside it have."""
+    return "point" if re.search(r'":\s*-?\d+\.\d', text) else None
+
+
+def _records(text: str, origin: str, **parsers: Any) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object, and where it starts."""
+    decoder, end = json.JSONDecoder(**parsers), 0
+    while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            record = getattr(error, "msg", "Too large")
+        else:
+            if isinstance(record, dict):
+                yield start, record
+                continue
+            record = "Expecting an object"
+        line = quote(text[start : start + 200].splitlines()[0])
+        raise InputError(f"{origin}, line {_line(text, start)}: {line} is not a JSON object. {record}.")
+
+
+def _column(values: list[Any]) -> pa.Array:
+    """Text, or lists of text. Anything else keeps its JSON spelling, and is refused if it is put to use."""
+    if any(isinstance(value, dict) for value in values):
+        return pa.array([{"object": value is not None} for value in values])
+    if any(isinstance(value, list) for value in values):
+        lists = [value if value is None or isinstance(value, list) else [value] for value in values]
+        return pa.array([items and list(map(_text, items)) for items in lists], pa.list_(pa.string()))
+    return pa.array([None if value is None else _text(value) for value in values], pa.large_string())
+
+
+def _text(value: Any) -> str:
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else json.dumps(value)
+
+
+def _line(text: str, position: int) -> int:
+    return 1 + len(re.findall(r"\r\n?|\n", text[:position]))

@@ -1,0 +1,138 @@
+"""Times as people write them. One with no zone is in UTC, wherever it is read."""
+
+import re
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from linkcast.files.numbers import read_numbers
+from linkcast.files.options import TimeFormat
+from linkcast.files.table import Table, is_text, matches, stated
+
+_TYPE = "datetime64[us]"
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}[01]\d[0-3]\d"
+    r"|\d\d?(?:st|nd|rd|th|\.)?[- ]?[a-z]{3,9}\.?,?[- ]?(?:\d{4}|\d\d)|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
+)
+_CLOCK = r"(?P<hour>\d\d?):?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?P<fraction>[.,]\d+)?)?[\s\x{202f}]*(?P<half>[ap]m)?"
+_ZONE = r"(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?(?: utc|\[[\w/+-]+\])?"
+_MOMENT = rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_DAY})(?:(?:t|,? +| at ){_CLOCK} ?{_ZONE})?"
+_NUMBER = r"[+-]?\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
+_SPREADSHEET_EPOCH = 25569  # 1970-01-01, in a spreadsheet's count of days
+_RANGE = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], _TYPE)
+
+
+def looks_dated(text: pa.ChunkedArray) -> np.ndarray:
+    return matches(text, _MOMENT) & ~matches(text, _NUMBER)
+
+
+def looks_unix(text: pa.ChunkedArray) -> np.ndarray:
+    """Seconds from 1989 to 2096, or their thousandths, millionths or billionths."""
+    return matches(text, r"(?:[6-9]\d{8}|[1-3]\d{9})(?:\d{3}){0,3}(?:\.\d*)?|1\.\d+[eE]\+?(?:0?9|12)")
+
+
+def read_times(table: Table, at: int) -> np.ndarray:
+    """datetime64[us] in UTC for each row, NaT where it has none."""
+    column = table.columns[at]
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        times = column.to_numpy().astype(_TYPE)
+    elif is_text(column) and not matches(stated(column[:1000]).drop_null()[:1], _NUMBER).any():
+        times = _from_text(table, at, stated(column))
+    else:
+        times = _from_numbers(table, at, read_numbers(table, at))
+    table.refuse_any((times < _RANGE[0]) | (times > _RANGE[1]), at, "is not a time in the years 1 to 9999.")
+    return times
+
+
+def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
+    present, chosen = ~np.isnan(values), table.options.time_format
+    low, middle, high = (
+        np.quantile(values[present][:: len(values) // 10_000 + 1], (0, 0.5, 1)) if present.any() else (0, 0, 0)
+    )
+    if chosen not in (TimeFormat.UNIX, TimeFormat.SPREADSHEET):
+        for scale, pattern in ((1, r"\10101"), (1e4, r"\1\2"), (1e10, r"\1\2T\3")):  # 2024, 20240305, 20240305103000
+            if low >= 1800 * scale and high < 2200 * scale:
+                digits = pa.chunked_array([pa.array(values, mask=~present).cast(pa.int64(), safe=False)]).cast(
+                    pa.string()
+                )
+                return _from_text(table, at, pc.replace_substring_regex(digits, r"^(\d{4})(\d{4})?(\d{6})?$", pattern))
+        if low > _SPREADSHEET_EPOCH and high < 3 * _SPREADSHEET_EPOCH:
+            fix = "Give --time-format spreadsheet or --time-format unix."
+            table.refuse_any(present, at, f"could count a spreadsheet's days or seconds. {fix}")
+    if chosen == TimeFormat.SPREADSHEET:
+        microseconds = np.round((values - _SPREADSHEET_EPOCH) * 86400e3) * 1e3
+    else:
+        # Seconds would pass 1e11 only after the year 5000, so larger numbers count in a finer unit.
+        microseconds = (
+            values * 1e6 if abs(middle) < 1e11 else values * 1e3 ** (1 - (abs(middle) >= 1e14) - (abs(middle) >= 1e17))
+        )
+    return np.round(microseconds).clip(-1e18, 1e18).astype(_TYPE)
+
+
+def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
+    for iso in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
+        with suppress(pa.ArrowInvalid):
+            text[:1000].cast(iso)  # a failing cast is slow, so it is tried on a few values first
+            return text.cast(iso).to_numpy()
+
+    parts = pc.extract_regex(text, f"^{_MOMENT}$")
+    problem = "is not a time. Write it as in 2024-03-31T14:30:00Z, or give --time another column or none."
+    present = text.is_valid().to_numpy()
+    table.refuse_any(present & parts.is_null().to_numpy(), at, problem)
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.replace_substring(pc.struct_field(parts, name).fill_null(""), ",", ".")
+        return pc.utf8_replace_slice(digits, 0, 0, "0").cast(pa.float64()).to_numpy()
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    morning, afternoon = (matches(pc.struct_field(parts, "half"), f"(?i){half}") for half in ("am", "pm"))
+    days = _days(table, at, pc.struct_field(parts, "day").fill_null("1970-01-01"))
+    table.refuse_any(np.isnat(days) | (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), at, problem)
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    east = np.where(matches(pc.struct_field(parts, "sign"), "-"), -1, 1) * (
+        60 * number("zone_hour") + number("zone_minute")
+    )
+    seconds = 60 * (60 * hour + minute - east) + second + number("fraction")
+    return np.where(present, days + np.round(seconds * 1e6).astype("timedelta64[us]"), np.datetime64("NaT", "us"))
+
+
+def _days(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
+    """The order of day and month is chosen once for a column. There are few distinct days, so Python reads them."""
+    encoded = text.combine_chunks().dictionary_encode()
+    spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    readings = {
+        order: np.array([_day(spelling, order) for spelling in spellings], _TYPE)
+        for order in (TimeFormat.DAY_FIRST, TimeFormat.MONTH_FIRST)
+    }
+    if table.options.time_format in readings:
+        return readings[table.options.time_format][codes]
+    best, other = sorted(readings.values(), key=lambda days: np.isnat(days).sum())
+    if not np.isnat(other).any():
+        fix = "Give --time-format day-first or --time-format month-first."
+        table.refuse_any((best != other)[codes], at, f"could have the day or the month first. {fix}")
+    return best[codes]
+
+
+def _day(spelling: str, order: TimeFormat) -> date | None:
+    numbers = re.findall(r"\d+", spelling)
+    word = re.search("[a-z]{3,}", re.sub(r"(?<=\d)(st|nd|rd|th)", "", spelling.lower()))
+    if word:
+        month = next((str(at) for at, name in enumerate(_MONTHS, 1) if name.startswith(word[0])), "0")
+        day, year = numbers
+    elif len(numbers) == 1:
+        year, month, day = spelling[:4], spelling[4:6], spelling[6:]
+    elif len(numbers[0]) == 4:
+        year, month, day = numbers
+    elif order is TimeFormat.DAY_FIRST or "." in spelling:  # nobody puts the month first with points
+        day, month, year = numbers
+    else:
+        month, day, year = numbers
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    try:
+        return date(century + int(year), int(month), int(day))
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""What every model shares: its interface, the catalog, settings, checkpoints, holding edges out, and metrics."""

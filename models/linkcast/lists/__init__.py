@@ -1,0 +1,1 @@
+"""Lists: whom will this node link to next?"""
