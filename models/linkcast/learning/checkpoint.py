@@ -15,10 +15,10 @@ from linkcast.errors import CheckpointError
 from linkcast.files.atomic import whole_file
 from linkcast.learning.catalog import CATALOG
 from linkcast.learning.model import Model
-from linkcast.learning.settings import make_config
+from linkcast.learning.settings import stored_config
 from linkcast.terms import Kind
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # formats differ in their settings alone, and `stored_config` supplies those that one lacks
 SUFFIX = ".safetensors"
 _DESCRIPTION, _CHECKSUM = "linkcast.description", "linkcast.sha256"
 
@@ -34,7 +34,7 @@ class Checkpoint:
     arrays: Mapping[str, np.ndarray]
 
     def model(self) -> Model:
-        config = make_config(self.name, self.settings)
+        config = stored_config(self.name, self.settings)
         model = CATALOG[self.name].model_class().restore(self.name, self.kind, config, self.arrays)
         model.metrics = self.metrics
         return model

@@ -12,9 +12,9 @@ import numpy as np
 
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import linked_nodes
-from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.learning.model import Run, WeightModel
+from linkcast.learning.settings import Config, setting
 from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.calibration import Calibration, levels_of
@@ -25,18 +25,14 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 PART = "blocks"
-ROUNDS, MOST_BLOCKS = 40, 64
+ROUNDS = 40
 NORMAL_GAP = 1.2816  # deviations from a normal distribution's mean to its 90th percentile
 
 
 @dataclass(frozen=True)
-class BlockConfig:
-    blocks: int = 4
+class BlockConfig(Config):
+    blocks: int = setting(4, within=(1, 64))
     by_weight: bool = False
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.blocks <= MOST_BLOCKS:
-            raise InputError(f"The setting blocks must be from 1 to {MOST_BLOCKS}, not {self.blocks}.")
 
 
 class BlockModel(WeightModel):

@@ -1,9 +1,14 @@
+from dataclasses import dataclass, replace
+
 import pytest
 from tests import graphs
 
 from linkcast.errors import CheckpointError
 from linkcast.learning import checkpoint
+from linkcast.learning.settings import make_config, setting
 from linkcast.learning.training import train
+from linkcast.links.config import MLinkConfig
+from linkcast.links.mlink import MLink
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind
 
@@ -22,6 +27,20 @@ def test_a_file_keeps_the_settings_and_the_metrics(model, tmp_path):
         model.config,
         model.metrics,
     )
+
+
+def test_a_setting_newer_than_the_checkpoint_takes_the_value_that_it_had_then(model, monkeypatch):
+    @dataclass(frozen=True)
+    class Later(MLinkConfig):
+        decay: float = setting(0.5, formerly=0.0)
+
+    stored = checkpoint.parse(checkpoint.dumps(model))
+    monkeypatch.setattr(MLink, "config_class", Later)
+    assert (stored.model().config.decay, make_config("walks", {}).decay) == (0.0, 0.5)
+    assert replace(stored, settings=stored.settings | {"decay": 0.25}).model().config.decay == 0.25
+    del stored.settings["hops"]
+    with pytest.raises(CheckpointError, match="lacks the setting hops"):
+        stored.model()
 
 
 def test_any_damage_is_refused_by_name(model):
