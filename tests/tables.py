@@ -4,11 +4,12 @@ from linkcast.files.writer import edge_table
 
 
 def rows_of(edges):
-    """Sorted tuples of source, target, and the weight and ISO time where there are such columns."""
+    """Sorted tuples of source, target, and the weight, ISO times and types where there are such columns."""
     rows = []
     for row in edge_table(edges).to_pylist():
-        if row.get("time"):
-            row["time"] = row["time"].replace(tzinfo=None).isoformat()
+        for name in ("time", "since"):
+            if row.get(name):
+                row[name] = row[name].replace(tzinfo=None).isoformat()
         if edges.kind == "undirected":
             row["source"], row["target"] = sorted([row["source"], row["target"]])
         rows.append(tuple(row.values()))

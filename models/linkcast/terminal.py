@@ -19,13 +19,15 @@ from typer import Option
 from linkcast.errors import LinkcastError
 from linkcast.files.options import Ids, ReadOptions, Repeats, TimeFormat
 from linkcast.learning.settings import parse_settings
-from linkcast.terms import Device, Kind
+from linkcast.terms import Device, Kind, Side
 
 if TYPE_CHECKING:
     from linkcast.learning.model import Progress
 
 EdgesFile = Annotated[Path, typer.Argument(metavar="FILE", help="The edges, or - for standard input.")]
-NodesFile = Annotated[Path | None, Option(metavar="FILE", help="A table of id[,label][,categories][,hidden][,side].")]
+NodesFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A table of id[,label][,categories][,hidden][,vector][,side].")
+]
 KindOption = Annotated[Kind | None, Option(help="Needed unless the stored graph or the file's format tells it.")]
 Models = Annotated[
     list[str] | None,
@@ -43,6 +45,12 @@ _READING: dict[str, Any] = {
     "target": Annotated[str | None, Option(metavar="COLUMN", help="The targets.")],
     "weight": Annotated[str | None, Option(metavar="COLUMN", help="The weights, or none.")],
     "time": Annotated[str | None, Option(metavar="COLUMN", help="The times, or none.")],
+    "since": Annotated[str | None, Option(metavar="COLUMN", help="When each pair was first linked, or none.")],
+    "type": Annotated[str | None, Option(metavar="COLUMN", help="The types of event, such as view and buy, or none.")],
+    "id": Annotated[str | None, Option(metavar="COLUMN", help="The ids in the nodes file.")],
+    "label": Annotated[str | None, Option(metavar="COLUMN", help="The labels in the nodes file, or none.")],
+    "categories": Annotated[str | None, Option(metavar="COLUMN", help="The categories in the nodes file, or none.")],
+    "nodes_side": Annotated[Side | None, Option(help="Whom the nodes file describes, in a bipartite graph.")],
     "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")],
     "ids": Annotated[Ids | None, Option(help="Whether 17.0 is an id as it stands, or the id 17.")],
     "repeats": Annotated[Repeats | None, Option(help="How to merge the rows of one pair.")],

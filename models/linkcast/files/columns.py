@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkcast.files.names import PAIR, Shape, has_known_name, named, named_keys, spelled
+from linkcast.files.names import NODE, PAIR, Shape, chosen, has_known_name, named, named_keys, spelled
 from linkcast.files.numbers import looks_numeric
 from linkcast.files.options import NO_COLUMN
-from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, is_text, quote, stated
+from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, is_text, matches, quote, stated
 from linkcast.files.times import looks_dated, looks_unix
 
 IsNode = Callable[[str], bool]
@@ -25,13 +25,13 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
         table.skipped["header"] += 1
 
     names = table.names or []
-    given = {role: _given(table, role) for role in (*PAIR, "weight", "time")}
+    given = {role: _given(table, role) for role in chosen(table.options, shape)}
     unclaimed = [name if at not in given.values() else "" for at, name in enumerate(names)]
     keys = [
         _only(table, found, role) if given.get(role) is None else given[role]
         for role, found in zip(shape, named_keys(unclaimed, shape), strict=True)
     ]
-    taken = {*keys, *given.values(), *named(names, "weight"), *named(names, "time")}
+    taken = {*keys, *given.values(), *named(names, "weight"), *named(names, "time"), *named(names, "type")}
     free = [at for at in (table.filled() if len(table) else range(len(table.columns))) if at not in taken]
     if (
         keys.count(None) < len(free)
@@ -46,7 +46,7 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
         table.refuse(
             f"it needs a column for the {' and one for the '.join(shape)}, and its {found_columns}. {hint}".strip()
         )
-    if keys[0] is None and keys[-1] == 0 and given["target"] is None and free[0] in named(names, "label"):
+    if keys[0] is None and keys[-1] == 0 and "target" not in given and free[0] in named(names, "label"):
         table.refuse(  # as in `movieId,title,genres`
             f"it looks like a list of nodes, with labels in {table.title(free[0])}. Import it with --nodes, beside "
             "the edges. If its rows are pairs, name the ends with --source and --target."
@@ -56,42 +56,62 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
         table.refuse("--source and --target name the same column.")
 
 
-def find_weight_and_time(table: Table) -> tuple[int | None, int | None]:
-    options = table.options
-    weight, time = find_column(table, "weight"), find_column(table, "time")
-    wants_weight, wants_time = weight is None and options.weight is None, time is None and options.time is None
-    excluded = {weight, time} | {at for at, name in enumerate(table.names or []) if named([name], "not a weight")}
+def find_edge_details(table: Table) -> dict[str, int]:
+    """The column of each role that has one, the ends included."""
+    options, roles = table.options, _named_roles(table, PAIR, ("weight", "time", "since", "type"))
+    if "time" not in roles and options.since is None:
+        roles.pop("since", None)
+    if "type" in roles and options.type is None and _mostly(table, roles["type"], _is_gephi_type):
+        del roles["type"]
+    wants_weight = "weight" not in roles and options.weight is None and "type" not in roles
+    wants_time = "time" not in roles and options.time is None
+    excluded = {*roles.values()} | {at for at, name in enumerate(table.names or []) if named([name], "not a weight")}
     rest = [at for at in table.others() if at not in excluded]
     if wants_time and table.names is None:
         # Unix times tell themselves from weights only by coming after them.
         dated = [at for at in rest[:2] if _mostly(table, at, looks_dated)]
         timed = [at for at in rest[wants_weight:][:1] if _mostly(table, at, looks_unix)]
-        time = next(iter(dated + timed), None)
-    numeric = [at for at in rest if at != time and _mostly(table, at, looks_numeric)]
-    if wants_weight and numeric and numeric[0] == next(at for at in rest if at != time):
-        third = numeric[0]
-        if wants_time and time is None and _mostly(table, third, looks_unix):
+        if dated + timed:
+            roles["time"] = (dated + timed)[0]
+            rest.remove(roles["time"])
+    numeric = [at for at in rest if _mostly(table, at, looks_numeric)]
+    if wants_weight and numeric and (third := numeric[0]) == rest[0]:
+        if wants_time and "time" not in roles and _mostly(table, third, looks_unix):
             table.refuse(
                 f"{table.title(third)} could hold Unix times or weights. Say which: --time {third + 1} or "
                 f"--weight {third + 1}."
             )
-        weight = third if len(numeric) == 1 else None
-    return weight, time
+        if len(numeric) == 1:
+            roles["weight"] = third
+    return roles
 
 
-def find_column(table: Table, role: str) -> int | None:
-    """The column that the user gave for a role or, if none was given, the one with its usual name."""
-    if getattr(table.options, role, None) is not None:
-        return _given(table, role)
-    taken = {*table.keys, _given(table, "weight"), _given(table, "time")}
-    return _only(
-        table, named([name if at not in taken else "" for at, name in enumerate(table.names or [])], role), role
-    )
+def find_node_details(table: Table) -> dict[str, int]:
+    """The column of each role that has one, the id included."""
+    return _named_roles(table, NODE, ("label", "categories", "hidden", "vector", "side"))
+
+
+def _named_roles(table: Table, shape: Shape, details: tuple[str, ...]) -> dict[str, int]:
+    """For each detail, the column that the user gave or, if none was given, the one with its usual name."""
+    roles: dict[str, int | None] = dict(zip(shape, table.keys, strict=True))
+    roles |= {role: _given(table, role) for role in chosen(table.options, shape) if role in details}
+    for role in details:
+        if role not in roles:
+            unclaimed = [name if at not in roles.values() else "" for at, name in enumerate(table.names or [])]
+            roles[role] = _only(table, named(unclaimed, role), role)
+    found = {role: at for role in (*shape, *details) if (at := roles[role]) is not None}
+    if shape == PAIR and len(set(found.values())) < len(found):
+        table.refuse(f"one column cannot serve twice. Check {', '.join(f'--{role}' for role in found)}.")
+    return found
+
+
+def _is_gephi_type(text: pa.ChunkedArray) -> np.ndarray:
+    return matches(text, "(?i)directed|undirected|mixed")
 
 
 def _given(table: Table, role: str) -> int | None:
     choice = getattr(table.options, role)
-    if choice is None or (choice == NO_COLUMN and role not in PAIR):
+    if choice is None or (choice == NO_COLUMN and role not in PAIR + NODE):
         return None
     if found := spelled(table.names or [], str(choice)):
         return _only(table, found, role)

@@ -4,19 +4,22 @@ Each `from_` function gives a `Graph` that is ready to train on, and takes the o
 Each `to_` function takes a `Graph` or an `EdgeList`.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from linkcast.errors import InputError
+from linkcast.files.lists import NAMES, type_lists
+from linkcast.files.names import PAIR
 from linkcast.files.objects import column_of, numbered_nodes, read_columns, read_matrix, read_networkx
-from linkcast.files.options import ReadOptions
+from linkcast.files.options import ReadOptions, TimeFormat
 from linkcast.files.reader import read_edges
 from linkcast.files.writer import edge_table
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
-from linkcast.terms import Kind, Side
+from linkcast.terms import LONGEST_VECTOR, Kind, Side
 
 
 def from_file(path: Any, kind: Kind | str | None = None, nodes: Any = None, **options: Any) -> Graph:
@@ -44,7 +47,10 @@ def from_scipy(matrix: Any, kind: Kind | str | None = None, **options: Any) -> G
 
 
 def from_pyg(data: Any, kind: Kind | str | None = None, **options: Any) -> Graph:
-    """Ids are `data.node_id` if present, else node numbers. Weights are `edge_weight`, or a lone `edge_attr`."""
+    """Ids are `data.node_id` if present, else node numbers. Weights are `edge_weight`, or a lone `edge_attr`.
+
+    `time` and `since` are Unix times, `edge_kinds` a list of types for each edge, and `x` the nodes' vectors.
+    """
     if "edge_index" not in data or hasattr(data, "edge_types"):
         raise InputError("Give a Data object with an edge_index. For HeteroData, use from_scipy on one edge type.")
     if kind is None:
@@ -62,11 +68,24 @@ def from_pyg(data: Any, kind: Kind | str | None = None, **options: Any) -> Graph
     weights = data.get("edge_weight", data.get("edge_attr"))
     if weights is not None and weights.numel() == ends.shape[1]:
         edges["weight"] = weights.detach().cpu().double().numpy().ravel()
+    for name in ("time", "since"):
+        if name in data and data[name].numel() == ends.shape[1]:
+            values = data[name].cpu().numpy().ravel()
+            is_ours = data.get("time_unit") == "us"
+            edges[name] = pa.array(values.view("M8[us]") if is_ours else values, from_pandas=True)
+    if "edge_kinds" in data:
+        edges["types"] = pa.array(data.edge_kinds, NAMES)
+    if "x" in data and data.x.dim() == 2 and 0 < data.x.shape[1] <= LONGEST_VECTOR:
+        vectors = data.x.detach().to_dense().cpu().float().numpy()
+        missing = pa.array(np.isnan(vectors).all(1))
+        lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1], mask=missing)
+        nodes = nodes.append_column("vector", lists)
+    options = {"time_format": TimeFormat.UNIX} | options
     return Graph.build(read_columns(pa.table(edges), nodes, kind, "The Data object", ReadOptions(**options))[0])
 
 
 def to_frame(graph: Graph | EdgeList) -> Any:
-    """A pandas frame of `source, target[, weight][, time]`."""
+    """A pandas frame of `source, target[, weight][, time][, since][, types]`."""
     return edge_table(_edge_list(graph)).to_pandas()
 
 
@@ -84,7 +103,7 @@ def to_networkx(graph: Graph | EdgeList) -> Any:
         names.append(name)
     details = edge_table(edges).to_pylist()
     for (first, second), edge in zip(edges.pairs.tolist(), details, strict=True):
-        result.add_edge(names[first], names[second], **_stated({name: edge.get(name) for name in ("weight", "time")}))
+        result.add_edge(names[first], names[second], **_stated({name: edge[name] for name in edge if name not in PAIR}))
     return result
 
 
@@ -93,7 +112,8 @@ def to_scipy(graph: Graph | EdgeList) -> tuple[Any, list[str], list[str]]:
     from scipy.sparse import csr_array
 
     edges = _edge_list(graph)
-    (first, second), weights = _arcs(edges)
+    arcs = _arcs(edges)
+    (first, second), weights = arcs.pairs.T, arcs.weights
     is_target = edges.nodes["is_target"].to_numpy()
     in_rows, in_columns = ~is_target, is_target if edges.kind is Kind.BIPARTITE else ~is_target
     values = np.ones(len(first)) if weights is None else np.nan_to_num(weights, nan=1)
@@ -103,16 +123,30 @@ def to_scipy(graph: Graph | EdgeList) -> tuple[Any, list[str], list[str]]:
 
 
 def to_pyg(graph: Graph | EdgeList) -> Any:
-    """A Data object with `node_id`, `edge_weight` if there are weights (NaN for none), and `is_target` if bipartite."""
+    """A Data object with `node_id` and, where the graph has them, `is_target` and what `from_pyg` reads.
+
+    Times are Unix microseconds, as `time_unit` says, and the least int64 for none. A missing weight or vector is NaN.
+    """
     import torch
     from torch_geometric.data import Data
 
     edges = _edge_list(graph)
-    ends, weights = _arcs(edges)
-    data = Data(edge_index=torch.tensor(ends, dtype=torch.long), num_nodes=len(edges.nodes))
+    arcs = _arcs(edges)
+    data = Data(edge_index=torch.tensor(arcs.pairs.T, dtype=torch.long), num_nodes=len(edges.nodes))
     data.node_id = edges.nodes["id"].to_pylist()
-    if weights is not None:
-        data.edge_weight = torch.tensor(weights, dtype=torch.float)
+    if arcs.weights is not None:
+        data.edge_weight = torch.tensor(arcs.weights, dtype=torch.float)
+    for name, times in (("time", arcs.times), ("since", arcs.since)):
+        if times is not None:
+            data[name], data.time_unit = torch.tensor(times.view(np.int64)), "us"
+    if arcs.types is not None:  # not `edge_types`, by which PyG knows a HeteroData
+        data.edge_kinds = [names or [] for names in type_lists(arcs.types, arcs.type_names).to_pylist()]
+    vectors = edges.nodes["vector"].combine_chunks()
+    if len(lengths := vectors.value_lengths().drop_null().unique()) == 1:  # `x` cannot hold two lengths
+        data.x = torch.full((len(vectors), lengths[0].as_py()), torch.nan)
+        data.x[np.flatnonzero(vectors.is_valid())] = torch.tensor(vectors.flatten().to_numpy()).view(
+            -1, data.x.shape[1]
+        )
     if edges.kind is Kind.BIPARTITE:
         data.is_target = torch.tensor(edges.nodes["is_target"].to_numpy())
     return data
@@ -122,11 +156,13 @@ def _edge_list(graph: Graph | EdgeList) -> EdgeList:
     return graph.edge_list() if isinstance(graph, Graph) else graph
 
 
-def _arcs(edges: EdgeList) -> tuple[np.ndarray, np.ndarray | None]:
-    """int[2, arcs] and their weights, an undirected edge in both directions."""
-    mirrored = edges.without_loops() if edges.kind is Kind.UNDIRECTED else edges.take(np.arange(0))
-    ends = np.concatenate([edges.pairs, mirrored.pairs[:, ::-1]]).T
-    return ends, None if edges.weights is None else np.concatenate([edges.weights, mirrored.weights])
+def _arcs(edges: EdgeList) -> EdgeList:
+    """Each undirected edge in both directions."""
+    if edges.kind is not Kind.UNDIRECTED:
+        return edges
+    proper = np.flatnonzero(edges.pairs[:, 0] != edges.pairs[:, 1])
+    arcs = edges.take(np.append(np.arange(len(edges)), proper))
+    return replace(arcs, pairs=np.concatenate([edges.pairs, edges.pairs[proper, ::-1]]))
 
 
 def _stated(attributes: dict[str, Any]) -> dict[str, Any]:

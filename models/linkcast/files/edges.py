@@ -1,83 +1,44 @@
 """From a table of rows to an edge list with one edge a pair, and an account of what was understood."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from linkcast.files.columns import find_weight_and_time
+from linkcast.files.columns import find_edge_details
 from linkcast.files.ids import encode_ids
+from linkcast.files.lists import read_types
 from linkcast.files.numbers import read_numbers
 from linkcast.files.options import Repeats
+from linkcast.files.summary import Summary, counted
 from linkcast.files.table import Table, quote
 from linkcast.files.times import read_times
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.terms import Kind
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-@dataclass(frozen=True)
-class Summary:
-    origin: str
-    description: str  # the format, and the encoding of a text file
-    kind: Kind
-    columns: dict[str, str]  # by role
-    unused: list[str]
-    skipped: Counter[str]
-    rows: int
-    edges: int
-    nodes: int
-    self_loops: int
-    unweighted: int  # edges with no weight in a file that has weights
-
-    @property
-    def repeats(self) -> int:
-        return self.rows - self.edges
-
-    def __str__(self) -> str:
-        counts = [counted(self.rows, "row"), counted(self.edges, f"{self.kind} edge"), counted(self.nodes, "node")]
-        counts.append(counted(self.repeats, "merged repeat"))
-        counts += [counted(self.self_loops, "self-loop")] * bool(self.self_loops)
-        counts += [f"{counted(self.unweighted, 'edge')} with no weight"] * bool(self.unweighted)
-        facts = {
-            "File": f"{self.origin} ({self.description})",
-            "Columns": ", ".join(f"{role} = {title}" for role, title in self.columns.items()),
-            "Not used": ", ".join(self.unused),
-            "Other lines": ", ".join(counted(count, f"{what} line") for what, count in self.skipped.items() if count),
-            "Read": ", ".join(counts),
-        }
-        return "\n".join(f"{name + ':':<13}{fact}" for name, fact in facts.items() if fact)
-
-
 def edges_from_table(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
     """Read a table whose keys are found."""
-    weight, time = find_weight_and_time(table)
-    weight = None if table.options.repeats == Repeats.COUNT else weight
-    roles = dict(zip(("source", "target", "weight", "time"), (*table.keys, weight, time), strict=True))
-    used = [at for at in roles.values() if at is not None]
-    if len(set(used)) < len(used):
-        table.refuse("one column cannot serve twice. Check --source, --target, --weight and --time.")
+    roles, repeats = find_edge_details(table), table.options.repeats
+    if repeats is None and table.options.adding:
+        repeats = Repeats.SUM if "weight" in roles else Repeats.COUNT
+    if repeats == Repeats.COUNT:
+        roles.pop("weight", None)
     nodes, ends = _nodes(table, kind)
-    weights = None if weight is None else read_numbers(table, weight)
-    times = None if time is None else read_times(table, time)
-    edges = _merge(table, EdgeList(kind, nodes, ends.T, weights, times))
-    return edges, Summary(
-        table.origin,
-        table.description,
-        kind,
-        {role: table.title(at) for role, at in roles.items() if at is not None},
-        [table.title(at) for at in range(len(table.columns)) if at not in used],
-        table.skipped,
-        rows=len(table),
-        edges=len(edges),
-        nodes=len(nodes),
-        self_loops=int((edges.pairs[:, 0] == edges.pairs[:, 1]).sum()),
-        unweighted=0 if edges.weights is None else int(np.isnan(edges.weights).sum()),
-    )
+    weights = read_numbers(table, roles["weight"]) if "weight" in roles else None
+    times, since = (read_times(table, roles[role]) if role in roles else None for role in ("time", "since"))
+    types, type_names = read_types(table, roles["type"]) if "type" in roles else (None, ())
+    rows = EdgeList(kind, nodes, ends.T, weights, times, since, types=types, type_names=type_names)
+    edges = _merge(table, rows, repeats)
+
+    loops = int((edges.pairs[:, 0] == edges.pairs[:, 1]).sum())
+    unweighted = 0 if edges.weights is None else int(np.isnan(edges.weights).sum())
+    counts = [counted(len(edges), f"{kind} edge"), counted(len(nodes), "node")]
+    counts.append(counted(len(rows) - len(edges), "merged repeat"))
+    counts += [counted(loops, "self-loop")] * bool(loops)
+    counts += [f"{counted(unweighted, 'edge')} with no weight"] * bool(unweighted)
+    counts += [f"{counted(len(type_names), 'type')} ({', '.join(map(quote, type_names))})"] * bool(type_names)
+    return edges, Summary.of(table, roles, counts, len(nodes), len(edges))
 
 
 def _nodes(table: Table, kind: Kind) -> tuple[pa.Table, np.ndarray]:
@@ -89,14 +50,14 @@ def _nodes(table: Table, kind: Kind) -> tuple[pa.Table, np.ndarray]:
     return node_table(pa.concat_arrays([sources, targets]), is_target), np.concatenate([first, second + len(sources)])
 
 
-def _merge(table: Table, rows: EdgeList) -> EdgeList:
+def _merge(table: Table, rows: EdgeList, repeats: Repeats | None) -> EdgeList:
     """One edge a pair, in the order of their ends' numbers."""
     first, second = rows.pairs.T
     if rows.kind is Kind.UNDIRECTED:
         first, second = np.minimum(first, second), np.maximum(first, second)
     keys = first.astype(np.int64) << 32 | second
-    repeats, order = table.options.repeats, None
-    if rows.weights is None and rows.times is None:
+    order = None
+    if all(column is None for column in (rows.weights, rows.times, rows.since, rows.types)):
         keys.sort()  # several times faster than finding the order
     else:
         by_time = [rows.times.view(np.int64)] if repeats == Repeats.LAST and rows.times is not None else []
@@ -107,7 +68,7 @@ def _merge(table: Table, rows: EdgeList) -> EdgeList:
     starts = np.flatnonzero(is_start)
     pairs = keys[is_start].astype(">i8").view(">i4").reshape(-1, 2).astype(np.int32)  # the two halves of each key
 
-    weights = times = None
+    weights = times = since = types = None
     if repeats == Repeats.COUNT:
         weights = np.diff(starts, append=len(keys)).astype(np.float64)
     elif rows.weights is not None and order is not None:
@@ -118,7 +79,13 @@ def _merge(table: Table, rows: EdgeList) -> EdgeList:
             table.refuse("the weights of a repeated pair add up to more than a number can hold.")
     if rows.times is not None:
         times = np.fmax.reduceat(rows.times[order], starts)
-    return EdgeList(rows.kind, rows.nodes, pairs, weights, times)
+    if known := [column for column in (rows.times, rows.since) if column is not None]:
+        since = np.fmin.reduceat(np.fmin.reduce(known)[order], starts)
+        since[since == times] = np.datetime64("NaT")
+        since = None if np.isnat(since).all() else since
+    if rows.types is not None:
+        types = np.bitwise_or.reduceat(rows.types[order], starts)
+    return replace(rows, pairs=pairs, weights=weights, times=times, since=since, types=types)
 
 
 def _combined(weights: np.ndarray, starts: np.ndarray, repeats: Repeats | None) -> np.ndarray:

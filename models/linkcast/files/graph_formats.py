@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from linkcast.errors import InputError
-from linkcast.files.edges import Summary
 from linkcast.files.objects import read_matrix, read_networkx
 from linkcast.files.options import ReadOptions
 from linkcast.files.source import Source
+from linkcast.files.summary import Summary
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind
 

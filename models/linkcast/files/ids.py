@@ -73,6 +73,13 @@ def normalized(text: pa.Array, escaped: bool) -> pa.Array:
     return unescape(text) if escaped else text
 
 
+def read_text(table: Table, at: int) -> pa.Array:
+    """Normalized text for each row, or null where it has none."""
+    text = normalized(as_text(table, at).combine_chunks(), table.escaped)
+    table.refuse_any(matches(text, r"(?s).*\x00.*"), at, "holds a NUL character, which cannot be stored.")
+    return pc.if_else(pc.equal(text, ""), pa.scalar(None, text.type), text)
+
+
 def encode_ids(table: Table, *columns: int) -> tuple[pa.Array, np.ndarray]:
     """The distinct ids of these columns, and int32[columns, rows]: each value's place among them."""
     parts = [part for at in columns for part in _id_text(table, at).fill_null("").chunks]

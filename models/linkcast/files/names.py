@@ -10,6 +10,7 @@ from linkcast.terms import Side
 Shape = tuple[str, ...]
 PAIR: Shape = ("source", "target")
 NODE: Shape = ("id",)
+_CHOICES = {PAIR: (*PAIR, "weight", "time", "since", "type"), NODE: (*NODE, "label", "categories")}
 
 _ITEM_NAMES = "item movie product article book song track game business"
 _USER_NAMES = "user customer member"
@@ -26,10 +27,13 @@ _NAMES = {
     "target": " ".join(targets for _, targets in _END_NAMES),
     "id": f"id node vertex {_USER_NAMES} {_ITEM_NAMES} source name",
     "weight": "weight rating count value score strength amount quantity frequency",
-    "time": "time timestamp datetime date ts unixtime createdat created updatedat",
+    "time": "time timestamp datetime date ts unixtime createdat created updatedat since",
+    "since": "since",
+    "type": "types eventtype event behaviortype behavior actiontype action feedbacktype interactiontype type",
     "label": "label name title displayname",
     "categories": "categories category genres genre tags",
     "hidden": "hidden",
+    "vector": "vector embedding",
     "side": "side",
     "not a weight": "id edge row index key type label year",
 }
@@ -51,7 +55,7 @@ def _best(names: Sequence[str], wanted: str, suffixes: Sequence[str] = _SUFFIXES
 
 def named(names: Sequence[str], role: str) -> list[int]:
     """The columns that have the best of this role's usual names: none, one, or several that are spelled alike."""
-    return _best(names, _NAMES[role], ("",) if role in ("weight", "time") else _SUFFIXES)
+    return _best(names, _NAMES[role], ("",) if role in ("weight", "time", "since", "type", "vector") else _SUFFIXES)
 
 
 def named_side(name: str) -> Side | None:
@@ -74,10 +78,14 @@ def named_keys(names: Sequence[str], shape: Shape) -> list[list[int]]:
     return [named(names, role) for role in shape]
 
 
+def chosen(options: ReadOptions, shape: Shape) -> dict[str, str]:
+    """The columns that the user has chosen for this shape of table, by role."""
+    return {role: str(choice) for role in _CHOICES[shape] if (choice := getattr(options, role)) is not None}
+
+
 def is_known_header(fields: Sequence[str], shape: Shape, options: ReadOptions) -> bool:
     """Whether these fields name every id column, or every column that the user has named."""
-    given = (options.source, options.target, options.weight, options.time)
-    words = [name for name in given if name and not name.isdecimal() and name != NO_COLUMN]
+    words = [name for name in chosen(options, shape).values() if name and not name.isdecimal() and name != NO_COLUMN]
     if words:
         return all(spelled(fields, word) for word in words)
     return all(named_keys(fields, shape))

@@ -9,15 +9,16 @@ import pyarrow as pa
 
 from linkcast.errors import InputError
 from linkcast.files.columns import find_keys
-from linkcast.files.edges import Summary, edges_from_table
+from linkcast.files.edges import edges_from_table
 from linkcast.files.names import NODE, PAIR
-from linkcast.files.nodes import with_nodes
+from linkcast.files.nodes import nodes_from_table, with_nodes
 from linkcast.files.options import ReadOptions
+from linkcast.files.summary import Summary
 from linkcast.files.table import Table, quote
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind, Side, normalize_id
 
-_NODE_DETAILS = ("label", "categories", "hidden")
+_NODE_DETAILS = ("label", "categories", "hidden", "vector")
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:
@@ -37,10 +38,10 @@ def read_columns(
     find_keys(table, PAIR)
     edge_list, summary = edges_from_table(table, kind)
     if nodes is not None:
-        listed = Table.from_arrow(nodes, origin, ReadOptions(ids=options.ids, longest_id=options.longest_id))
+        listed = Table.from_arrow(nodes, origin, options)
         listed.place = lambda row: f"node {row + 1}"
         find_keys(listed, NODE)
-        edge_list = with_nodes(edge_list, listed)
+        edge_list = with_nodes(edge_list, nodes_from_table(listed, edge_list.nodes, kind)[0])
     return edge_list, summary
 
 
@@ -75,7 +76,7 @@ def read_networkx(graph: Any, kind: Kind | None, origin: str, options: ReadOptio
     nodes = {name: column_of([value for _, value in graph.nodes(data=name)]) for name in _NODE_DETAILS}
     nodes["id"] = pa.array(ids.values(), pa.string())
     nodes["side"] = _side_column(np.array([sides.get(node, False) for node in graph], bool))
-    options = replace(options, source="1", target="2")
+    options = replace(options, source="1", target="2", id=None, label=None, categories=None, nodes_side=None)
     return read_columns(pa.table(ends | edges), pa.table(nodes), kind, origin, options)
 
 

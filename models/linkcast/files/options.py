@@ -1,9 +1,11 @@
 """What a user may state about a file. Importing this loads no numerical library, so `--help` stays quick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 from linkcast.errors import InputError
+from linkcast.terms import Side
 
 NO_COLUMN = "none"
 
@@ -40,6 +42,12 @@ class ReadOptions:
     target: str | None = None
     weight: str | None = None  # or NO_COLUMN
     time: str | None = None  # or NO_COLUMN
+    since: str | None = None  # or NO_COLUMN
+    type: str | None = None  # or NO_COLUMN
+    id: str | None = None  # this and the next three are about the nodes file
+    label: str | None = None  # or NO_COLUMN
+    categories: str | None = None  # or NO_COLUMN
+    nodes_side: Side | None = None
     header: bool | None = None
     ids: Ids | None = None
     repeats: Repeats | None = None
@@ -48,9 +56,14 @@ class ReadOptions:
     encoding: str | None = None
     sheet: str | None = None
     raw: bool = False  # keep the apostrophe that shields a formula-like id from spreadsheets
+    adding: bool = False  # unless `repeats` is given, a pair's weights add up, and with no weights its rows count
     longest_id: int = 1024
 
     def __post_init__(self) -> None:
-        for name, choices in (("ids", Ids), ("repeats", Repeats), ("time_format", TimeFormat)):
+        for name, choices in {"ids": Ids, "repeats": Repeats, "time_format": TimeFormat, "nodes_side": Side}.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} takes one of {', '.join(choices)}, not {value!r}.")
+
+    def beside_edges(self) -> Self:
+        """The options for a nodes file that comes with an edge file, whose layout it need not share."""
+        return replace(self, header=None, sheet=None)

@@ -1,5 +1,6 @@
-"""The two ways in: `read_table` for any table with ids, and `read_edges` for a graph."""
+"""The ways in: `read_edges` for a graph, `read_nodes` for details alone, and `read_table` for any table with ids."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import pyarrow as pa
 from linkcast.errors import InputError
 from linkcast.files.columns import IsNode, find_keys
 from linkcast.files.delimited import read_delimited
-from linkcast.files.edges import Summary, edges_from_table
+from linkcast.files.edges import edges_from_table
 from linkcast.files.names import NODE, PAIR, Shape
-from linkcast.files.nodes import with_nodes
+from linkcast.files.nodes import nodes_from_table, with_nodes
 from linkcast.files.options import ReadOptions
 from linkcast.files.records import is_json, read_records
 from linkcast.files.source import Source
+from linkcast.files.summary import Summary
 from linkcast.files.table import Table
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind, normalize_id
@@ -44,14 +46,18 @@ def read_edges(
         raise InputError(f"{source.name} does not say what kind of graph it holds. Give --kind {'|'.join(Kind)}.")
     else:
         edges, summary = edges_from_table(_table(source, PAIR, options), kind)
-    if nodes is not None:
-        ids = edges.nodes["id"]
-        general = ReadOptions(
-            ids=options.ids, encoding=options.encoding, raw=options.raw, longest_id=options.longest_id
-        )
-        table = read_table(nodes, NODE, general, lambda text: ids.index(normalize_id(text)).as_py() >= 0)
-        edges = with_nodes(edges, table)
-    return edges, replace(summary, nodes=len(edges.nodes))
+    summary = replace(summary, digest=hashlib.sha256(source.data).hexdigest())
+    if nodes is None:
+        return edges, summary
+    listed, details = read_nodes(nodes, options.beside_edges(), edges.nodes, edges.kind)
+    edges = with_nodes(edges, listed)
+    return edges, replace(summary, nodes=len(edges.nodes), details=details)
+
+
+def read_nodes(path: Path | str, options: ReadOptions, known: pa.Table, kind: Kind) -> tuple[pa.Table, Summary]:
+    """Read a nodes file. The `id` and `is_target` of the known nodes settle what it leaves open: header and sides."""
+    table = read_table(path, NODE, options, lambda text: known["id"].index(normalize_id(text)).as_py() >= 0)
+    return nodes_from_table(table, known, kind)
 
 
 def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode | None = None) -> Table:

@@ -17,8 +17,13 @@ from linkcast.files.table import SAMPLE_ROWS, Table, quote
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|```\w*|(?://|#)[^\r\n]*)*+")  # records may have comments between them
 _START = re.compile(_BETWEEN.pattern + r'\{\s*"[^"\n]*"\s*:')
-_TYPES = {frozenset([str]): pa.large_string(), frozenset([int]): pa.int64(), frozenset([float]): pa.float64()}
-_TYPES[frozenset([int, float])] = pa.float64()
+_TYPES = {
+    frozenset([str]): pa.large_string(),
+    frozenset([int]): pa.int64(),
+    frozenset([float]): pa.float64(),
+    frozenset([int, float]): pa.float64(),
+    frozenset([list[float]]): pa.list_(pa.float64()),
+}
 
 
 def is_json(text: str) -> bool:
@@ -40,10 +45,10 @@ def read_records(text: str, origin: str, options: ReadOptions) -> Table:
 
 def _typed(text: str, origin: str) -> pa.Table | None:
     """The table, if each field keeps the type it has in the first records. pyarrow's own guess makes dates of ids."""
-    kinds: dict[str, set[type]] = {}
+    kinds: dict[str, set[Any]] = {}
     for _, record in islice(_records(text, origin), SAMPLE_ROWS):
         for name, value in record.items():
-            kinds.setdefault(name, set()).update([] if value is None else [type(value)])
+            kinds.setdefault(name, set()).update([] if value is None else [_kind(value)])
     # NaN and Infinity are not JSON, yet pyarrow takes them.
     if all(frozenset(found) in _TYPES for found in kinds.values()) and "NaN" not in text:
         schema = pa.schema({name: _TYPES[frozenset(found)] for name, found in kinds.items()})
@@ -53,6 +58,10 @@ def _typed(text: str, origin: str) -> pa.Table | None:
             table.validate(full=True)
             return table
     return None
+
+
+def _kind(value: Any) -> Any:
+    return list[float] if isinstance(value, list) and any(type(item) is float for item in value) else type(value)
 
 
 def _decimal_mark(text: str) -> str | None:

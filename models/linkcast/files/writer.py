@@ -4,6 +4,7 @@ import gzip
 import sys
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ import pyarrow.csv
 from linkcast.errors import InputError
 from linkcast.files.atomic import whole_file
 from linkcast.files.ids import escape
-from linkcast.files.nodes import join_categories
+from linkcast.files.lists import join_lists, type_lists
 from linkcast.files.table import is_text
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind, Side
@@ -74,8 +75,8 @@ class TableWriter:
         if pa.types.is_timestamp(column.type):
             text = column.cast(pa.timestamp("us")).cast(pa.string())
             return pc.replace_substring_regex(text, r"^(\S+) (.*?)(?:\.0+)?$", r"\1T\2Z")
-        if pa.types.is_list(column.type):
-            column = pa.chunked_array([join_categories(column)])
+        if pa.types.is_nested(column.type):
+            column = pa.chunked_array([join_lists(column)])
         if self._raw or not is_text(column):
             return column
         shielded, found = escape(column.combine_chunks())
@@ -84,20 +85,37 @@ class TableWriter:
 
 
 def edge_table(edges: EdgeList) -> pa.Table:
-    """`source,target[,weight][,time]`, with nulls where an edge has no weight or time."""
+    """`source,target[,weight][,time][,since][,types]`, with nulls where an edge lacks one."""
+    return _columns(_informative(edges))
+
+
+def _informative(edges: EdgeList) -> EdgeList:
+    """Without `since` and `types` where they say nothing. A `since` always has a column of times beside it."""
+    if edges.types is not None and not edges.types.any():
+        edges = replace(edges, types=None)
+    if edges.since is None or (np.isnat(edges.since) | (edges.since == edges.times)).all():
+        return replace(edges, since=None)
+    return replace(edges, times=np.full_like(edges.since, "NaT")) if edges.times is None else edges
+
+
+def _columns(edges: EdgeList) -> pa.Table:
     ids = edges.nodes["id"].combine_chunks()
     columns = {"source": ids.take(edges.pairs[:, 0]), "target": ids.take(edges.pairs[:, 1])}
     if edges.weights is not None:
         columns["weight"] = pa.array(edges.weights, from_pandas=True)
-    if edges.times is not None:
-        columns["time"] = pa.array(edges.times, pa.timestamp("us", "UTC"), from_pandas=True)
+    for name, times in (("time", edges.times), ("since", edges.since)):
+        if times is not None:
+            columns[name] = pa.array(times, pa.timestamp("us", "UTC"), from_pandas=True)
+    if edges.types is not None:
+        columns["types"] = type_lists(edges.types, edges.type_names)
     return pa.table(columns)
 
 
 def write_edges(edges: EdgeList, path: Path | str, raw: bool = False) -> TableWriter:
-    with TableWriter(path, edge_table(edges.take(np.arange(0))).schema, raw) as writer:
+    edges = _informative(edges)
+    with TableWriter(path, _columns(edges.take(np.arange(0))).schema, raw) as writer:
         for start in range(0, len(edges), _BATCH_ROWS):
-            writer.write(edge_table(edges.take(np.arange(start, min(start + _BATCH_ROWS, len(edges))))))
+            writer.write(_columns(edges.take(np.arange(start, min(start + _BATCH_ROWS, len(edges))))))
     return writer
 
 
@@ -106,6 +124,8 @@ def write_nodes(edges: EdgeList, path: Path | str, raw: bool = False) -> TableWr
     nodes = edges.nodes.drop_columns(["is_target", "vector"])
     if edges.kind is Kind.BIPARTITE:
         nodes = nodes.append_column("side", pc.if_else(edges.nodes["is_target"], Side.TARGET.value, Side.SOURCE.value))
+    if edges.nodes["vector"].null_count < len(nodes):
+        nodes = nodes.append_column("vector", edges.nodes["vector"])
     with TableWriter(path, nodes.schema, raw) as writer:
         writer.write(nodes)
     return writer

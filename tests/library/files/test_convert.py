@@ -27,6 +27,19 @@ def test_there_and_back_keeps_the_kind_and_lone_nodes(kind, library):
     assert nodes_of(after.edge_list()) == nodes_of(before.edge_list())
 
 
+@pytest.mark.parametrize("library", ["networkx", "pyg", "frame"])
+def test_there_and_back_keeps_times_types_and_vectors(kind, library, monkeypatch):
+    monkeypatch.setattr(convert.Graph, "build", lambda edges: edges)
+    times = pd.to_datetime(["1970-01-02 00:00:00.000001", "2024-03-01 00:00:00.5", None])
+    log = pd.DataFrame({"user": list("aab"), "item": list("xxy"), "event": ["view", "buy", None], "time": times})
+    nodes = pd.DataFrame({"item": ["x"], "vector": [np.array([0.5, 2])]})
+    before = convert.from_frame(log, kind, nodes)
+    after = getattr(convert, f"from_{library}")(getattr(convert, f"to_{library}")(before), kind)
+    assert rows_of(after) == rows_of(before)
+    assert rows_of(after)[0][2:] == ("2024-03-01T00:00:00.500000", "1970-01-02T00:00:00.000001", ["buy", "view"])
+    assert library == "frame" or after.nodes["vector"].to_pylist() == [[0.5, 2], None, None, None]
+
+
 def test_frames(kind):
     before = graph(kind, ROWS)
     assert rows_of(convert.from_frame(convert.to_frame(before), kind).edge_list()) == rows_of(before.edge_list())

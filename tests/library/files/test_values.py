@@ -123,8 +123,8 @@ def test_repeats_that_differ_are_refused_with_both_lines(refusal):
 
 def test_a_repeated_pair_keeps_its_latest_time_and_last_follows_it(read):
     content = "source,target,weight,time\na,b,{},2024-02-01\na,b,1,2024-01-01\na,b,1,\n"
-    assert read(content.format(1)) == [("a", "b", 1, "2024-02-01T00:00:00")]
-    assert read(content.format(7), repeats="last") == [("a", "b", 7, "2024-02-01T00:00:00")]
+    assert read(content.format(1)) == [("a", "b", 1, "2024-02-01T00:00:00", "2024-01-01T00:00:00")]
+    assert read(content.format(7), repeats="last")[0][:4] == ("a", "b", 7, "2024-02-01T00:00:00")
 
 
 def test_the_kind_decides_what_a_repeat_is(read, kind):
