@@ -9,3 +9,7 @@ class ConflictError(LinkcastError):
 
 class UnavailableError(LinkcastError):
     """The same request may succeed later: the database is down, full or busy, or the server is not ready."""
+
+
+class AlreadyAddedError(ConflictError):
+    """The file's weights are in the graph already."""

@@ -14,6 +14,17 @@ class Revision(BaseModel):
     revision: int = Field(description="A counter that each write raises by one.", examples=[1])
 
 
+class Written(Revision):
+    """What a write did. An edge or node that it left as it was is not counted."""
+
+    edges_added: int
+    edges_changed: int
+    edges_removed: int
+    nodes_added: int
+    nodes_changed: int
+    nodes_removed: int
+
+
 class ModelUsed(BaseModel):
     name: str = Field(examples=["mlink"])
     version: int | None = Field(description="Null for a heuristic.", examples=[1])

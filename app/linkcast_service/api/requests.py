@@ -4,17 +4,30 @@ The examples work on the demo's graph. A limit that is a setting is checked by t
 OpenAPI document can state its value.
 """
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, NotRequired
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema, with_config
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    Strict,
+    with_config,
+)
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
-from linkcast.terms import RankBy, Side, normalize_id
+from linkcast.terms import LONGEST_VECTOR, MOST_CATEGORIES, MOST_TYPES, RankBy, Side, normalize_id
 
 LIMIT = "x-limit"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_FLOAT32 = 3.4e38
 _EXACT = ConfigDict(strict=True, extra="forbid")  # a misspelt field must not pass for an omitted one
 _EXACT_QUERY = ConfigDict(extra="forbid")  # the same in a URL, where every value is text
 _ENDS_ALONE = ConfigDict(strict=True, extra="ignore")  # so that an edge can be sent as it stands
@@ -49,6 +62,34 @@ def _stored_id(id: str) -> str:
     return _storable(id)
 
 
+def _label(text: str) -> str | None:
+    """As a file's cell is read."""
+    return normalize_id(text) or None
+
+
+def _categories(names: list[str]) -> list[str]:
+    return [name for name in map(normalize_id, names) if name]
+
+
+def _type(name: str) -> str:
+    if not (name := normalize_id(name)):
+        raise ValueError("A type must not be blank")
+    return name
+
+
+def _dated(value: Any) -> Any:
+    """pydantic would take any digits, such as 20240305, for seconds since 1970."""
+    if not (isinstance(value, str) and _DATE.match(value)):
+        raise ValueError("A time must be text with a date, a time and a zone, such as 2024-03-05T09:30:00Z")
+    return value
+
+
+def _in_order(edge: Any) -> Any:
+    if edge.get("since") is not None and edge.get("time") is not None and edge["since"] > edge["time"]:
+        raise ValueError("`since` must not be later than `time`")
+    return edge
+
+
 def _microseconds(time: datetime) -> int:
     try:
         return (time.astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
@@ -62,7 +103,15 @@ Text = Annotated[str, bounded("maxLength", "max_id_length")]
 StoredText = Annotated[Text, AfterValidator(_storable)]
 QueryId = Annotated[Text, AfterValidator(_stored_id)]
 Weight = Annotated[float, Field(allow_inf_nan=False)]
-Time = Annotated[AwareDatetime, AfterValidator(_microseconds)]
+Time = Annotated[AwareDatetime, Strict(False), BeforeValidator(_dated), AfterValidator(_microseconds)]
+Label = Annotated[StoredText, AfterValidator(_label)]
+Categories = Annotated[list[StoredText], Field(max_length=MOST_CATEGORIES, fail_fast=True), AfterValidator(_categories)]
+EdgeType = Annotated[StoredText, AfterValidator(_type)]
+EdgeTypes = Annotated[list[EdgeType], Field(max_length=MOST_TYPES, fail_fast=True)]
+Vector = Annotated[
+    list[Annotated[Weight, Field(ge=-_FLOAT32, le=_FLOAT32)]],
+    Field(min_length=1, max_length=LONGEST_VECTOR, fail_fast=True),
+]
 Many = bounded("maxItems", "max_pairs", fail_fast=True)
 NodeSide = Annotated[Side, Field(description="In a bipartite graph, the side that the node is on.")]
 
@@ -84,13 +133,16 @@ class Edge(StoredPair):
     """An omitted field keeps its value, and null clears it."""
 
     weight: NotRequired[Weight | None]
-    time: NotRequired[Time | None]
+    time: NotRequired[Annotated[Time | None, Field(description="Of the latest event.")]]
+    since: NotRequired[Annotated[Time | None, Field(description="Of the first event. It can only be lowered.")]]
+    types: NotRequired[Annotated[EdgeTypes | None, Field(description="The kinds of event seen. `dismiss` blocks.")]]
 
 
 @with_config(_EXACT)
 class Increment(StoredPair):
     weight: NotRequired[Annotated[Weight, Field(description="What to add; 1 if omitted.")]]
     time: NotRequired[Time | None]
+    type: NotRequired[Annotated[EdgeType | None, Field(description="The kind of event, added to the edge's types.")]]
 
 
 @with_config(_EXACT)
@@ -99,9 +151,10 @@ class NodeDetails(TypedDict):
 
     id: StoredId
     side: NotRequired[NodeSide]
-    label: NotRequired[StoredText | None]
-    categories: NotRequired[Annotated[list[StoredText], Field(fail_fast=True)] | None]
+    label: NotRequired[Label | None]
+    categories: NotRequired[Categories | None]
     hidden: NotRequired[Annotated[bool | None, Field(description="Keeps the node out of all recommendations.")]]
+    vector: NotRequired[Annotated[Vector | None, Field(description="Your own embedding, of one length for each side.")]]
 
 
 class Prediction(BaseModel):
@@ -152,7 +205,7 @@ class RecommendationsQuery(RecommendationOptions):
 class EdgesRequest(BaseModel):
     model_config = example(edges=[{"source": "OAK", "target": "MIA", "weight": 120, "time": "2026-01-05T09:30:00Z"}])
 
-    edges: Annotated[list[Edge], Many]
+    edges: Annotated[list[Annotated[Edge, AfterValidator(_in_order)]], Many]
 
 
 class IncrementsRequest(BaseModel):
@@ -177,7 +230,7 @@ class DeleteNodeQuery(BaseModel):
     model_config = _EXACT_QUERY
 
     id: QueryId = Field(examples=["NEW"])
-    side: NodeSide = Side.SOURCE
+    side: Side | None = Field(None, description="In a bipartite graph, needed if a target has this id.")
 
 
 class ActivateRequest(BaseModel):

@@ -16,7 +16,7 @@ from linkcast_service.errors import UnavailableError
 from linkcast_service.metrics import Metrics
 from linkcast_service.runtime import Runtime
 from linkcast_service.settings import Settings
-from linkcast_service.store import Store
+from linkcast_service.store import Store, Written
 
 Result = TypeVar("Result")
 
@@ -60,11 +60,11 @@ class Service:
             threads.shutdown(cancel_futures=True)
         self.runtime.stop()
 
-    async def write(self, *arguments: Any) -> int:
+    async def write(self, *arguments: Any) -> Written:
         """`Runtime.write`, in the order of arrival."""
         deadline = time.monotonic() + self.settings.write_timeout
 
-        def write() -> int:
+        def write() -> Written:
             if time.monotonic() > deadline:
                 raise UnavailableError("The writes ahead of this one took too long, and it was not made. Try again.")
             return self.runtime.write(*arguments)

@@ -18,7 +18,7 @@ def export(
     nodes: Annotated[Path | None, Option(metavar="FILE", help="Also write every node, with its details.")] = None,
     home: Home = None,
 ) -> None:
-    """Write the edges as source,target[,weight][,time]."""
+    """Write the edges as source,target[,weight][,time][,since][,types]."""
     from linkcast.files.writer import write_edges, write_nodes
 
     if nodes and nodes.resolve() == output.resolve():

@@ -11,8 +11,8 @@ from linkcast_service.metrics import Metrics
 from linkcast_service.runtime.live_graph import LiveGraph
 from linkcast_service.runtime.live_models import LiveModels
 from linkcast_service.store import Store
-from linkcast_service.store.edits import Edit
 from linkcast_service.store.idempotency import Once
+from linkcast_service.store.revision import Edit, Written
 
 Argument = TypeVar("Argument")
 
@@ -61,11 +61,11 @@ class Runtime:
         """Look for new revisions now, instead of at the next poll."""
         self._behind.set()
 
-    def write(self, change: Callable[[Edit, Argument], None], argument: Argument, once: Once | None = None) -> int:
-        """Commit one revision, and return its number once requests see it."""
-        revision = self.store.write(change, argument, once)
+    def write(self, change: Callable[[Edit, Argument], None], argument: Argument, once: Once | None = None) -> Written:
+        """Commit one revision, and return once requests see it."""
+        written = self.store.write(change, argument, once)
         self.graph.follow()
-        return revision
+        return written
 
     def _follow_graph(self) -> None:
         metrics = self._metrics

@@ -1,8 +1,9 @@
 """The log of revisions, by which a process follows what others write."""
 
+import base64
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 
 from linkcast.graph.changes import Change, DeleteEdge, DeleteNode, Node, SetEdge
 from linkcast.terms import Kind, Side
+from linkcast_service.store import details
 from linkcast_service.store.database import no_graph
 from linkcast_service.store.tables import graph, revisions
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from linkcast.graph.snapshot import Graph
 
 _TAGS: dict[type, str] = {Node: "node", DeleteNode: "delete-node", SetEdge: "edge", DeleteEdge: "delete-edge"}
+_BYTES_A_CHANGE = 256  # a longer change, as with a vector, counts as several
 _TRIMS = 100  # how many times the log is trimmed while it turns over once
 
 _HEAD = (
@@ -68,8 +71,9 @@ def require_head(connection: Connection) -> Head:
 
 def append(connection: Connection, last: Head, changes: Sequence[Change] | None, keep: int) -> Head:
     """Record the revision after `last`. With `changes` None, whoever follows must load the graph anew."""
-    new = Head(last.kind, last.revision + 1, secrets.token_hex(8), last.total + max(1, len(changes or ())))
-    data = None if changes is None else orjson.dumps([(_TAGS[type(change)], *change) for change in changes])
+    data = None if changes is None else orjson.dumps(list(map(_encode, changes)))
+    size = max(1, len(changes or ()), len(data or b"") // _BYTES_A_CHANGE)
+    new = Head(last.kind, last.revision + 1, secrets.token_hex(8), last.total + size)
     connection.execute(_APPEND, {"revision": new.revision, "token": new.token, "total": new.total, "changes": data})
     if changes is None:
         connection.execute(revisions.delete().where(revisions.c.revision < new.revision))
@@ -90,14 +94,23 @@ def since(connection: Connection, revision: int, token: str) -> Tail | None:
     return Tail(changes, rows[-1].revision, rows[-1].token)
 
 
-def _decode(tag: str, *fields: object) -> Change:
+def _encode(change: Change) -> tuple[Any, ...]:
+    if isinstance(change, Node) and (vector := details.dump_vector(change.vector)):
+        return _TAGS[Node], *change[:-1], base64.b64encode(vector).decode()
+    return _TAGS[type(change)], *change
+
+
+def _decode(tag: str, *fields: Any) -> Change:
     match tag, fields:
-        case "node", (str(id), str(side), (str() | None) as label, list(categories), bool(hidden), *_):
-            return Node(id, Side(side), label, tuple(categories), hidden)
-        case "delete-node", (str(id), str(side)):
+        case "node", (id, side, label, categories, hidden, vector):
+            numbers = details.load_vector(vector and base64.b64decode(vector))
+            return Node(id, Side(side), label, tuple(categories), hidden, numbers)
+        case "delete-node", (id, side):
             return DeleteNode(id, Side(side))
-        case "edge", (str(source), str(target), (float() | int() | None) as weight, *_):
-            return SetEdge(source, target, weight)
-        case "delete-edge", (str(source), str(target)):
+        case "edge", (source, target, weight, time, first, arrival, types):
+            return SetEdge(source, target, weight, time, first, arrival, tuple(types))
+        case "delete-edge", (source, target):
             return DeleteEdge(source, target)
-    raise ValueError(f"The log holds a change of an unknown form, {tag!r}.")
+    raise ValueError(
+        f"The log holds a change of an unknown form, {tag!r}. Stop older releases, and run `linkcast purge`."
+    )

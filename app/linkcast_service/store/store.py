@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind
 from linkcast_service.errors import ConflictError
 from linkcast_service.settings import Settings
-from linkcast_service.store import bulk, idempotency, importing, log, tables
+from linkcast_service.store import bulk, details, idempotency, importing, log, tables
+from linkcast_service.store.comparison import Comparison
 from linkcast_service.store.database import Database
-from linkcast_service.store.edits import Edit
-from linkcast_service.store.importing import Imported
+from linkcast_service.store.importing import Imported, Mode
 from linkcast_service.store.log import Head, Snapshot
+from linkcast_service.store.merging import used_bits
 from linkcast_service.store.registry import Registry
+from linkcast_service.store.revision import Edit, Written
 
 if TYPE_CHECKING:
     from linkcast_service.store.cache import SnapshotCache
@@ -25,6 +29,7 @@ Argument = TypeVar("Argument")
 
 MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
 _NEAR = 500  # changes; a cached snapshot this close to the present is not worth saving again
+_USED_TYPES = sa.select(tables.edges.c.types).where(tables.edges.c.types.is_not(None)).distinct()
 
 
 class Store:
@@ -68,43 +73,65 @@ class Store:
 
     def write(
         self, change: Callable[[Edit, Argument], None], argument: Argument, once: idempotency.Once | None = None
-    ) -> int:
-        """Make one revision, and return its number."""
+    ) -> Written:
+        """Make one revision."""
         with self.database.writing() as connection:
             head = log.require_head(connection)
-            if once and (earlier := idempotency.claim(connection, once, head.revision + 1)):
+            if once and (earlier := idempotency.earlier(connection, once)):
                 return earlier
             edit = Edit(connection, head.kind, head.revision + 1)
             change(edit, argument)
-            return log.append(connection, head, edit.changes, self.settings.log_changes).revision
+            edit.save()
+            log.append(connection, head, edit.changes, self.settings.log_changes)
+            if once:
+                idempotency.record(connection, once, edit.written())
+            return edit.written()
 
-    def import_edges(self, edges: EdgeList, *, replace: bool = False, force: bool = False) -> Imported:
+    def import_edges(self, edges: EdgeList, **options: Any) -> Imported:
         """Add or update edges and nodes. A column that `edges` lacks, or a node's null detail, keeps what is stored.
 
-        With `replace` the edges become exactly these, and other nodes stay only if they are hidden or described.
-        With `force` too, that may remove over a tenth of the edges, or change the graph's kind.
+        The options are the fields of `Mode`.
         """
         from linkcast.graph.snapshot import Graph
 
-        importing.check_text(edges.nodes, self.settings.max_id_length)
+        mode = Mode(**options)
+        details.check_file(edges, self.settings.max_id_length)
         with self.cache.filling():  # servers wait for this snapshot, instead of each reading the database
             with self.database.writing() as connection:
-                head = _ensure_graph(connection, edges.kind, convert=replace and force)
-                edit = Edit(connection, head.kind, head.revision + 1)
-                if head.token and not replace and max(len(edges), len(edges.nodes)) <= importing.MOST_LOGGED:
-                    imported = importing.import_few(edit, edges)
-                    log.append(connection, head, edit.changes, self.settings.log_changes)
-                    return imported
-                imported, after = importing.import_many(edit, edges, replace=replace, force=force)
-                graph = Graph.build(after)
-                head = log.append(connection, head, None, self.settings.log_changes)
-            self.cache.save(Snapshot(graph, head.revision, head.token))
-        return imported
+                head = _ensure_graph(connection, edges.kind, convert=mode.replace and mode.force)
+                edit, graph = Edit(connection, head.kind, head.revision + 1), None
+                importing.check_not_added(edit, mode)
+                if importing.is_few(edit, edges, mode):
+                    importing.import_few(edit, edges, mode)
+                else:
+                    graph = Graph.build(_import_many(edit, edges, mode))
+                importing.record_file(edit, mode)
+                edit.save()
+                head = log.append(connection, head, None if graph else edit.changes, self.settings.log_changes)
+            if graph:
+                self.cache.save(Snapshot(graph, head.revision, head.token))
+        return Imported(edit.written(), dict(+edit.cleared))
+
+    def preview_import(self, edges: EdgeList, **options: Any) -> Imported:
+        """What `import_edges` would return or raise. It only reads, so no writer waits for it."""
+        mode = Mode(**options)
+        details.check_file(edges, self.settings.max_id_length)
+        with self.database.reading() as connection:
+            head = log.head(connection)
+            same = _has_graph(head, edges.kind, convert=mode.replace and mode.force)
+            edit = Edit(connection, edges.kind, head.revision + 1 if head else 1)
+            importing.check_not_added(edit, mode)
+            Comparison(edit, bulk.read(connection, "created") if same else bulk.Rows.empty(), edges, mode)
+        return Imported(edit.written(), dict(+edit.cleared))
 
     def export(self) -> EdgeList:
         with self.database.reading() as connection:
             kind = log.require_head(connection).kind
-            return bulk.read(connection, "time").edge_list(kind)
+            return bulk.read(connection).edge_list(kind)
+
+    def nodes(self) -> pa.Table:
+        with self.database.reading() as connection:
+            return bulk.read_nodes(connection)[1]
 
     def edges_since(self, revision: int, *, until: int = 2**62, only_new: bool = False) -> EdgeList:
         """The edges last changed, or made, after this revision and up to `until`, by a scan of the table."""
@@ -150,7 +177,12 @@ class Store:
         """Erase what the log, the cache and the database's free space hold of deleted nodes and edges."""
         with self.cache.filling():
             with self.database.writing() as connection:
-                log.append(connection, log.require_head(connection), None, self.settings.log_changes)
+                head = log.require_head(connection)
+                edit = Edit(connection, head.kind, head.revision + 1)
+                edit.types.keep(used_bits(np.array(connection.scalars(_USED_TYPES).all(), np.int64)))
+                edit.save()
+                connection.execute(tables.deleted_nodes.delete())
+                log.append(connection, head, None, self.settings.log_changes)
             self.cache.clear()
             self.cache.save(self._from_tables())
         self.database.vacuum()
@@ -168,16 +200,27 @@ class Store:
         return Snapshot(Graph.build(edges), head.revision, head.token)
 
 
-def _ensure_graph(connection: Connection, kind: Kind, *, convert: bool = False) -> Head:
-    """The head of a graph of this kind. A graph that this transaction has only just made has no token yet."""
-    head = log.head(connection)
-    if head and head.kind is kind:
-        return head
-    if head and not convert:
+def _import_many(edit: Edit, edges: EdgeList, mode: Mode) -> EdgeList:
+    comparison = Comparison(edit, bulk.read(edit.connection, "created"), edges, mode)
+    comparison.write()
+    return comparison.result()
+
+
+def _has_graph(head: Head | None, kind: Kind, *, convert: bool) -> bool:
+    """Whether there is a graph of this kind. One of another kind is refused, unless it is to be converted."""
+    if head and head.kind is not kind and not convert:
         raise ConflictError(
             f"The graph here is {head.kind}, not {kind}. Use another --home for another graph, or import with "
             "--replace --force to discard this one."
         )
+    return head is not None and head.kind is kind
+
+
+def _ensure_graph(connection: Connection, kind: Kind, *, convert: bool = False) -> Head:
+    """The head of a graph of this kind. A graph that this transaction has only just made has no token yet."""
+    head = log.head(connection)
+    if head and _has_graph(head, kind, convert=convert):
+        return head
     for table in (tables.edges, tables.nodes, tables.active_models, tables.graph):
         connection.execute(table.delete())
     connection.execute(tables.graph.insert(), {"kind": kind})

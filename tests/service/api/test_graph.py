@@ -1,7 +1,7 @@
 from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
 
 from linkcast.terms import Kind
-from linkcast_service.store import Store, edits
+from linkcast_service.store import Store, Written, edits
 
 
 def neighbors(client, id, **options):
@@ -17,7 +17,7 @@ def test_an_empty_graph_is_served_and_filled_over_http(settings):
         assert ask(client, "/v1/recommendations", node="1")["items"] == []
         assert client.get("/v1/nodes", params={"search": "1"}).json()["nodes"] == []
         edges = [{"source": 1, "target": 1, "weight": 2, "time": "2026-01-01T01:00:00+01:00"}, *pairs((2, 1), (2, 3))]
-        assert ask(client, "/v1/edges", "PUT", edges=edges) == {"revision": 1}
+        assert ask(client, "/v1/edges", "PUT", edges=edges) == Written(1, edges_added=3, nodes_added=4)._asdict()
         summary = {"kind": "bipartite", "nodes": 4, "edges": 3, "weighted": True, "revision": 1}
         assert client.get("/v1/graph").json() == summary
         assert neighbors(client, "1", side="target") == [("1", "in", 2), ("2", "in", None)]
@@ -44,7 +44,10 @@ def test_nodes_are_found_by_id_or_label_and_listed_by_degree(settings):
         assert cat == {"id": "c", "side": "source", "label": "CAT%", "categories": ["pet"], "hidden": True, "degree": 1}
         assert neighbors(client, "ab") == [("d", "in", 4), ("c", "out", 3), ("a", "in", 2), ("a", "out", 1)]
         assert neighbors(client, "ab", offset=1, limit=1) == [("c", "out", 3)]
-        assert client.delete("/v1/node", params={"id": "ab"}).json() == {"revision": 4}
+        assert (
+            client.delete("/v1/node", params={"id": "ab"}).json()
+            == Written(4, edges_removed=4, nodes_removed=1)._asdict()
+        )
         assert_problem(client.get("/v1/node", params={"id": "ab"}), 404)
         assert sorted(found()) == ["a", "c", "d"]
 
@@ -61,6 +64,30 @@ def test_an_increment_needs_a_key_and_counts_once_for_it(client):
     assert neighbors(client, "x") == []
 
 
+def test_types_details_and_vectors_are_stored_as_a_file_would_give_them(client):
+    store, day = client.service.runtime.store, "2026-01-0{}T00:00:00Z".format
+    ask(client, "/v1/edges", "PUT", edges=[{"source": "x", "target": "y", "time": day(2), "types": ["view"]}])
+    events = [{"source": "x", "target": "y", "time": day(at), "type": " buy"} for at in (3, 1)]
+    assert ask(client, "/v1/edges/increment", headers={"Idempotency-Key": "k"}, edges=events)["edges_changed"] == 1
+    edge = store.edges_since(1)
+    assert (edge.type_names, edge.types.tolist()) == (("buy", "view"), [3])
+    assert (edge.since[0].item().day, edge.times[0].item().day) == (1, 3)
+
+    node = {"id": "x", "label": " Cafe\u0301 ", "categories": ["Cre\u0300me ", " "], "vector": [1, 0.5]}
+    ask(client, "/v1/nodes", "PUT", nodes=[node])
+    (found,) = client.get("/v1/nodes", params={"search": "caf\xe9", "category": "Cr\xe8me"}).json()["nodes"]
+    assert (found["label"], found["categories"]) == ("Caf\xe9", ["Cr\xe8me"])
+    assert store.nodes()["vector"].drop_null().to_pylist() == [[1, 0.5]]
+    for fields, mention in (
+        ({"vector": [1.0]}, "one length"),
+        ({"vector": [1e39, 0]}, "vector.0"),
+        ({"vector": []}, "at least 1"),
+        ({"vector": [0] * 4097}, "4096"),
+        ({"categories": ["a"] * 1001}, "1000"),
+    ):
+        assert_problem(client.put("/v1/nodes", json={"nodes": [{"id": "y", **fields}]}), 422, mention)
+
+
 BAD_EDGES = [
     (b'"target": "b", "weight": NaN', 422, "edges.1.weight"),
     (b'"target": "b", "weight": "5"', 422, "number"),
@@ -68,6 +95,11 @@ BAD_EDGES = [
     (b'"target": "b", "wieght": 5', 422, "wieght"),
     (b'"target": "b", "time": "2026-01-01T00:00:00"', 422, "timezone"),
     (b'"target": "b", "time": "0001-01-01T00:00:00+14:00"', 422, "years"),
+    (b'"target": "b", "time": "20240305"', 422, "2024-03-05T09:30:00Z"),
+    (b'"target": "b", "time": 1709631000', 422, "2024-03-05T09:30:00Z"),
+    (b'"target": "b", "time": "2026-01-01T00:00:00Z", "since": "2026-01-02T00:00:00Z"', 422, "later"),
+    (b'"target": "b", "types": [" "]', 422, "blank"),
+    (b'"target": "b", "types": [' + b'"a", ' * 32 + b'"a"]', 422, "32"),
     (b'"target": " "', 422, "blank"),
     (b'"target": "a\\u0000"', 422, "NUL"),
     (b'"target": "\\ud800"', 400, "JSON"),
@@ -94,7 +126,7 @@ def test_a_wrong_path_or_method_gets_a_problem_document(client):
 
 def test_another_processs_write_is_followed_and_min_revision_waits_for_it(settings):
     with in_process(fill(settings), poll_interval=600, revision_timeout=1) as client, Store(settings) as other:
-        revision = other.write(edits.set_edges, pairs(("x", "y")))
+        revision = other.write(edits.set_edges, pairs(("x", "y"))).revision
         scored = ask(client, "/v1/links/score", pairs=pairs(("x", "y")), min_revision=revision)
         assert (scored["revision"], scored["results"][0]["linked"]) == (revision, True)
         late = client.get("/v1/recommendations", params={"node": "x", "min_revision": revision + 1})
@@ -112,6 +144,7 @@ def test_a_misspelt_parameter_neither_deletes_the_wrong_node_nor_drops_a_filter(
     with in_process(fill(settings, edges=[("1", "1"), ("1", "2"), ("2", "1")], kind="bipartite")) as client:
         assert_problem(client.delete("/v1/node?id=1&Side=target"), 422, "Side")
         assert_problem(client.get("/v1/recommendations?node=2&exclude[]=2"), 422, "exclude[]")
+        assert_problem(client.delete("/v1/node?id=1"), 422, "side=target")
         assert client.get("/v1/graph").json()["edges"] == 3
         assert client.delete("/v1/node?id=1&side=target").is_success
         assert neighbors(client, "1") == [("2", "out", None)]

@@ -85,7 +85,7 @@ def test_a_backup_restores_the_graph_and_models_whatever_the_cache_holds(store_s
             path.unlink()
         shutil.copy(backup, file)
     with Store(store_settings.model_copy(update={"database_url": url})) as store:
-        assert store.write(edits.delete_edges, []) == store.cache.load().revision
+        assert store.write(edits.delete_edges, []).revision == store.cache.load().revision
         assert edges_of(store.snapshot().graph.edge_list()) == edges_of(edge_list("directed", EDGES))
         assert store.registry.load("mean").version == 1
 

@@ -9,7 +9,7 @@ from linkcast.errors import InputError
 from linkcast.graph.edge_list import node_table
 from linkcast.graph.snapshot import Graph
 from linkcast_service.errors import ConflictError
-from linkcast_service.store import edits, importing
+from linkcast_service.store import Written, edits, importing
 
 
 @pytest.fixture(params=["few", "many"])
@@ -32,7 +32,9 @@ def test_what_goes_in_comes_out(store, kind):
     times = np.arange(len(edges)).astype("datetime64[us]") + np.timedelta64(2**55 + 1, "us")
     times[0] = np.datetime64("NaT")
     store.init(edges.kind)
-    assert store.import_edges(replace(edges, times=times)) == (1, len(edges), 0, 0, len(edges.nodes), 0)
+    store.write(edits.set_edges, [{"source": "007", "target": "7"}])
+    written = store.import_edges(replace(edges, times=times)).written
+    assert written == Written(2, len(edges) - 1, 1, nodes_added=len(edges.nodes) - 2)
     stored = store.export()
     assert edges_of(stored) == edges_of(edges)
     assert nodes_of(stored) == nodes_of(edges)
@@ -49,8 +51,12 @@ def test_an_import_changes_only_what_its_file_states(store):
 
     unweighted = edge_list("undirected", [("b", "a"), ("a", "e")])
     details = {"label": [None, "Ay", None], "hidden": [True, None, None], "categories": [[], None, ["z"]]}
-    assert store.import_edges(described(unweighted, **details)) == (2, 1, 0, 0, 1, 0)
-    assert store.import_edges(edge_list("undirected", [("c", "b", None), ("d", "c", 3), ("a", "e", 5)]))[1:3] == (0, 2)
+    assert store.import_edges(described(unweighted, **details)).written == Written(2, 1, nodes_added=1, nodes_changed=2)
+    gappy = edge_list("undirected", [("c", "b", None), ("d", "c", 3), ("a", "e", 5)])
+    for run in (store.preview_import, store.import_edges):
+        with pytest.raises(InputError, match=r"clear 1 of the graph's 3 weights.*--force"):
+            run(gappy)
+        assert run(gappy, force=True) == (Written(3, edges_changed=2), {"weight": 1})
 
     stored = store.export()
     assert edges_of(stored) == {("a", "b"): 1, ("b", "c"): None, ("c", "d"): 3, ("a", "e"): 5}
@@ -73,12 +79,13 @@ def test_replace_leaves_the_files_edges_and_keeps_hidden_nodes_hidden(any_store)
         any_store.import_edges(edge_list("directed", ring[3:]), replace=True)
     assert any_store.head().revision == 2
 
-    assert any_store.import_edges(edge_list("directed", ring[2:]), replace=True) == (3, 0, 0, 2, 0, 1)
-    assert any_store.import_edges(edge_list("directed", [(5, 6), (9, "x")]), replace=True, force=True)[1:4] == (
-        1,
-        1,
-        17,
-    )
+    with pytest.raises(InputError, match=r"clear 20 of the graph's 20 weights.*--force"):
+        any_store.import_edges(edge_list("directed", [edge[:2] for edge in ring]), replace=True)
+
+    written = any_store.import_edges(edge_list("directed", ring[2:]), replace=True).written
+    assert written == Written(3, edges_removed=2, nodes_removed=1)
+    written = any_store.import_edges(edge_list("directed", [(5, 6), (9, "x")]), replace=True, force=True).written
+    assert written[1:4] == (1, 1, 17)
     stored = any_store.export()
     assert edges_of(stored) == {("5", "6"): None, ("9", "x"): None}
     assert {id: hidden for (id, _), (*_, hidden) in nodes_of(stored).items()} == dict.fromkeys("569x", False) | {

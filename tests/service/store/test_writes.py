@@ -10,7 +10,7 @@ from linkcast.graph.changes import DeleteNode
 from linkcast.terms import Kind, Side
 from linkcast_service.errors import ConflictError
 from linkcast_service.settings import Settings
-from linkcast_service.store import Store, edits, idempotency, tables
+from linkcast_service.store import Store, Written, edits, idempotency, tables
 
 
 def edge(source, target, **fields):
@@ -25,15 +25,17 @@ def count(store, table):
 def test_an_omitted_field_stays_and_null_clears(any_store):
     any_store.init(Kind.UNDIRECTED)
     any_store.write(edits.set_edges, [edge("a", "b", weight=2.0, time=5), edge("b", "a"), edge("a", "c", weight=1.0)])
-    assert any_store.write(edits.set_edges, [edge("b", "a", time=None), edge("c", "a", weight=None)]) == 2
+    assert any_store.write(edits.set_edges, [edge("b", "a", time=None), edge("c", "a", weight=None)]).edges_changed == 2
     assert edges_of(any_store.export()) == {("a", "b"): 2, ("a", "c"): None}
     assert any_store.export().times is None
 
 
 def test_deleting_a_node_takes_its_edges_and_leaves_its_namesake(any_store):
     any_store.import_edges(edge_list("bipartite", [("1", "1"), ("2", "1"), ("1", "2")]))
-    any_store.write(edits.delete_node, DeleteNode("1", Side.TARGET))
-    any_store.write(edits.delete_edges, [edge("1", "1"), edge("nobody", "2")])
+    with pytest.raises(InputError, match="both a source and a target"):
+        any_store.write(edits.delete_node, ("1", None))
+    assert any_store.write(edits.delete_node, ("1", Side.TARGET)) == Written(2, edges_removed=2, nodes_removed=1)
+    assert any_store.write(edits.delete_edges, [edge("1", "1"), edge("nobody", "2")]) == Written(3)
     assert edges_of(any_store.export()) == {("1", "2"): None}
     assert set(nodes_of(any_store.export())) == {("1", False), ("2", False), ("2", True)}
     assert_snapshot_is_stored_graph(any_store)
@@ -42,7 +44,7 @@ def test_deleting_a_node_takes_its_edges_and_leaves_its_namesake(any_store):
 def test_an_increment_counts_once_for_a_day(any_store, monkeypatch):
     any_store.init(Kind.DIRECTED)
     twice, once = [edge("a", "b", weight=1.5)] * 2, idempotency.Once("key", "digest")
-    assert [any_store.write(edits.increment_edges, twice, once) for _ in range(2)] == [1, 1]
+    assert [any_store.write(edits.increment_edges, twice, once) for _ in range(2)] == [Written(1, 1, nodes_added=2)] * 2
     with pytest.raises(ConflictError):
         any_store.write(edits.increment_edges, twice, once._replace(digest="other"))
     any_store.write(edits.increment_edges, twice, once._replace(key="second"))
@@ -50,7 +52,7 @@ def test_an_increment_counts_once_for_a_day(any_store, monkeypatch):
 
     tomorrow = time.time() + idempotency.LIFETIME + 2
     monkeypatch.setattr(time, "time", lambda: tomorrow)
-    assert any_store.write(edits.increment_edges, twice, once) == 3
+    assert any_store.write(edits.increment_edges, twice, once).revision == 3
     assert count(any_store, tables.idempotency_keys) == 1
 
 

@@ -8,9 +8,8 @@ import orjson
 from fastapi import Query, Request, Response
 
 from linkcast.errors import InputError
-from linkcast.graph.changes import DeleteNode
 from linkcast_service.api.access import Role
-from linkcast_service.api.replies import Revision
+from linkcast_service.api.replies import Written
 from linkcast_service.api.requests import (
     DeleteNodeQuery,
     DeletionsRequest,
@@ -35,56 +34,58 @@ _IDEMPOTENCY_KEY = {
 }
 
 
-@router.put("/edges", response_model=Revision, openapi_extra=needs(Role.WRITE))
+@router.put("/edges", response_model=Written, openapi_extra=needs(Role.WRITE))
 async def set_edges(body: EdgesRequest, request: Request) -> Response:
     """Create or update edges, and create the nodes that they name."""
     service = _checked(request, body.edges)
-    return reply({"revision": await service.write(edits.set_edges, body.edges)})
+    return reply((await service.write(edits.set_edges, body.edges))._asdict())
 
 
-@router.post(
-    "/edges/increment", response_model=Revision, openapi_extra=needs(Role.WRITE, parameters=[_IDEMPOTENCY_KEY])
-)
+@router.post("/edges/increment", response_model=Written, openapi_extra=needs(Role.WRITE, parameters=[_IDEMPOTENCY_KEY]))
 async def increment_edges(body: IncrementsRequest, request: Request) -> Response:
-    """Add to the weights of edges, which start from 0."""
+    """Add to the weights of edges, which start from 0. The later of the stored and the given time stays."""
     service, key = _checked(request, body.edges), request.headers.get("idempotency-key", "")
     if not 0 < len(key) <= _LONGEST_KEY:
         raise InputError(
             f"Send an Idempotency-Key header of up to {_LONGEST_KEY} characters, so that retries are safe."
         )
-    edges = [{"weight": 1.0, **edge} for edge in body.edges]
+    edges: list[dict[str, Any]] = [{"weight": 1.0, **edge} for edge in body.edges]
     once = Once(key, hashlib.sha256(orjson.dumps(edges, option=orjson.OPT_SORT_KEYS)).hexdigest())
-    return reply({"revision": await service.write(edits.increment_edges, edges, once)})
+    for edge in edges:
+        if name := edge.pop("type", None):
+            edge["types"] = [name]
+    return reply((await service.write(edits.increment_edges, edges, once))._asdict())
 
 
-@router.post("/edges/delete", response_model=Revision, openapi_extra=needs(Role.WRITE))
+@router.post("/edges/delete", response_model=Written, openapi_extra=needs(Role.WRITE))
 async def delete_edges(body: DeletionsRequest, request: Request) -> Response:
     """Delete edges, and keep their nodes. Deleting an absent edge succeeds."""
     service = _checked(request, body.edges)
-    return reply({"revision": await service.write(edits.delete_edges, body.edges)})
+    return reply((await service.write(edits.delete_edges, body.edges))._asdict())
 
 
-@router.put("/nodes", response_model=Revision, openapi_extra=needs(Role.WRITE))
+@router.put("/nodes", response_model=Written, openapi_extra=needs(Role.WRITE))
 async def set_nodes(body: NodesRequest, request: Request) -> Response:
-    """Create nodes, or set their labels, categories and whether they are hidden."""
+    """Create nodes, or set their labels, categories, vectors and whether they are hidden."""
     service = service_of(request)
     service.check_count("nodes", body.nodes)
     service.check_lengths(
         text for node in body.nodes for text in (node["id"], node.get("label") or "", *(node.get("categories") or ()))
     )
-    return reply({"revision": await service.write(edits.set_nodes, body.nodes)})
+    return reply((await service.write(edits.set_nodes, body.nodes))._asdict())
 
 
-@router.delete("/node", response_model=Revision, openapi_extra=needs(Role.WRITE))
+@router.delete("/node", response_model=Written, openapi_extra=needs(Role.WRITE))
 async def delete_node(query: Annotated[DeleteNodeQuery, Query()], request: Request) -> Response:
     """Delete a node with its edges. Deleting an absent node succeeds."""
     service = service_of(request)
     service.check_lengths([query.id])
-    return reply({"revision": await service.write(edits.delete_node, DeleteNode(query.id, query.side))})
+    return reply((await service.write(edits.delete_node, (query.id, query.side)))._asdict())
 
 
 def _checked(request: Request, edges: Sequence[Mapping[str, Any]]) -> Service:
     service = service_of(request)
     service.check_count("edges", edges)
     service.check_lengths(edge[end] for edge in edges for end in ("source", "target"))
+    service.check_lengths(name for edge in edges for name in edge.get("types") or [edge.get("type") or ""])
     return service
