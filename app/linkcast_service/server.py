@@ -21,6 +21,8 @@ from linkcast_service.metrics import SHARED_FOLDER
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
+SHORTEST_KEY = 16  # characters, on any address but loopback
+_NEW_KEY = '$(python -c "import secrets; print(secrets.token_urlsafe())")'
 _WORKER_SETTINGS = "_LINKCAST_WORKER_SETTINGS"
 
 logger = logging.getLogger(__name__)
@@ -35,11 +37,8 @@ def run_server(
     on_ready: Callable[[], None] | None = None,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in flight. Only a lone worker calls `on_ready`."""
-    if not settings.has_keys and not is_loopback(host):
-        raise InputError(
-            f"With no keys, anyone who can reach {host or 'this machine'} could read and change the graph. Make a key "
-            'first:\n  export LINKCAST_ADMIN_KEYS=$(python -c "import secrets; print(secrets.token_urlsafe())")'
-        )
+    if not is_loopback(host):
+        _require_strong_keys(settings, host or "this machine")
     with Store(settings) as store:  # mistakes are reported here, plainly and once
         store.head()
     check_address(host, port)
@@ -56,6 +55,10 @@ def run_server(
     }
     logging.config.dictConfig(options["log_config"])
     logger.info("Starting on http://%s:%d.", f"[{host}]" if ":" in host else host, port)
+    if settings.has_keys:
+        logger.info("Keys are on: %s.", ", ".join(f"{len(keys)} {role}" for role, keys in _keys(settings).items()))
+    else:
+        logger.info("Keys are off: any program on this machine may read and change the graph.")
     if workers == 1:
         uvicorn.run(_application(settings, on_ready), workers=1, **options)
         return
@@ -76,6 +79,25 @@ def check_address(host: str, port: int) -> None:
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise InputError(f"Cannot listen on {host} port {port}: {reason}. Choose another --host or --port.") from None
+
+
+def _require_strong_keys(settings: Settings, place: str) -> None:
+    if not settings.has_keys:
+        raise InputError(
+            f"With no keys, anyone who can reach {place} could read and change the graph. Make a key first:\n"
+            f"  export LINKCAST_ADMIN_KEYS={_NEW_KEY}"
+        )
+    for role, keys in _keys(settings).items():
+        if any(len(key) < SHORTEST_KEY for key in keys):
+            name = f"LINKCAST_{role.upper()}_KEYS"
+            raise InputError(
+                f"{name} has a key of under {SHORTEST_KEY} characters, which anyone who can reach {place} could guess. "
+                f"Make a longer one:\n  export {name}={_NEW_KEY}"
+            )
+
+
+def _keys(settings: Settings) -> dict[str, tuple[str, ...]]:
+    return {"read": settings.read_keys, "write": settings.write_keys, "admin": settings.admin_keys}
 
 
 def _application(settings: Settings, on_ready: Callable[[], None] | None) -> FastAPI:

@@ -15,6 +15,8 @@ def serve(
 ) -> None:
     """Serve scores, weights and recommendations over HTTP, and take writes."""
     from linkcast_service.server import run_server
-    from linkcast_service.settings import load_settings
+    from linkcast_service.settings import load_settings, refuse_stray_keys
 
-    run_server(load_settings(home), host=host, port=port, workers=workers)
+    settings = load_settings(home)
+    refuse_stray_keys(settings)
+    run_server(settings, host=host, port=port, workers=workers)

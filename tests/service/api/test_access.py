@@ -91,3 +91,9 @@ def test_an_origin_may_be_copied_from_the_address_bar(monkeypatch):
 def test_a_public_address_with_no_keys_is_refused(settings):
     with pytest.raises(InputError, match="export LINKCAST_ADMIN_KEYS="):
         run_server(settings, host="0.0.0.0")
+
+
+def test_a_public_address_with_a_short_key_is_refused(settings):
+    keys = {"admin_keys": ("k" * 16,), "read_keys": ("k" * 16, "k" * 15)}
+    with pytest.raises(InputError, match="LINKCAST_READ_KEYS has a key of under 16"):
+        run_server(settings.model_copy(update=keys), host="0.0.0.0")
