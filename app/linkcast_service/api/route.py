@@ -38,7 +38,8 @@ def reply(content: Mapping[str, Any]) -> Response:
 class GuardedRoute(APIRoute):
     """An endpoint with a `body` takes that, `request`, and its path's parameters; FastAPI's injection is left out.
 
-    pydantic then goes from bytes to checked values in one step, which is several times faster.
+    pydantic then goes from bytes to checked values in one step, which is several times faster. Such an endpoint
+    that needs a write key is a plain function, which runs on the writer's thread.
     """
 
     answer: Handler
@@ -47,6 +48,7 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Handler:
         self.openapi_extra = {ROLE: Role.ADMIN, **(self.openapi_extra or {})}
         role, self.body_model = self.openapi_extra[ROLE], get_type_hints(self.endpoint).get("body")
+        self._writes = role is Role.WRITE
         handle = self._call_with_body if self.body_model else super().get_route_handler()
 
         async def answer(request: Request) -> Response:
@@ -68,12 +70,16 @@ class GuardedRoute(APIRoute):
     async def _call_with_body(self, request: Request) -> Response:
         service = service_of(request)
         data = await _read(request, service.settings.max_body_bytes, service.settings.body_timeout)
-        parse = self.body_model.model_validate_json
+        if self._writes:  # it takes its turn before it is parsed, or a shorter write could overtake it
+            return await service.in_turn(lambda: self.endpoint(body=self._parse(data), request=request))
+        body = self._parse(data) if len(data) <= _INLINE_BYTES else await service.bulk.run(self._parse, data)
+        return await self.endpoint(body=body, request=request, **request.path_params)
+
+    def _parse(self, data: bytes) -> BaseModel:
         try:
-            body: BaseModel = parse(data) if len(data) <= _INLINE_BYTES else await service.bulk.run(parse, data)
+            return self.body_model.model_validate_json(data)
         except ValidationError as error:
             raise invalid_body(error) from None
-        return await self.endpoint(body=body, request=request, **request.path_params)
 
 
 def guarded_router(tag: str) -> APIRouter:

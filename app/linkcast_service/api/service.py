@@ -16,7 +16,7 @@ from linkcast_service.errors import UnavailableError
 from linkcast_service.metrics import Metrics
 from linkcast_service.runtime import Runtime
 from linkcast_service.settings import Settings
-from linkcast_service.store import Store, Written
+from linkcast_service.store import Store
 
 Result = TypeVar("Result")
 
@@ -60,16 +60,16 @@ class Service:
             threads.shutdown(cancel_futures=True)
         self.runtime.stop()
 
-    async def write(self, *arguments: Any) -> Written:
-        """`Runtime.write`, in the order of arrival."""
+    async def in_turn(self, write: Callable[[], Result]) -> Result:
+        """Run a write after all those that were handed in before it."""
         deadline = time.monotonic() + self.settings.write_timeout
 
-        def write() -> Written:
+        def unless_late() -> Result:
             if time.monotonic() > deadline:
                 raise UnavailableError("The writes ahead of this one took too long, and it was not made. Try again.")
-            return self.runtime.write(*arguments)
+            return write()
 
-        return await self._writer.run(write)
+        return await self._writer.run(unless_late)
 
     async def reach(self, revision: int | None) -> None:
         """Wait briefly until this process serves the revision."""

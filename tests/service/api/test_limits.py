@@ -46,6 +46,21 @@ def test_stalled_writes_fill_only_their_own_queue(settings):
         assert sorted(future.result()["revision"] for future in waiting) == [2, 3]
 
 
+def test_a_large_write_is_not_overtaken_while_large_reads_run(client):
+    reads_may_end, service = threading.Event(), client.service
+    with ThreadPoolExecutor(1) as caller:
+        for _ in range(2):
+            service.bulk.submit(reads_may_end.wait)
+        try:
+            with service.runtime.store.database.writing():
+                large = caller.submit(ask, client, "/v1/edges", "PUT", edges=pairs(*(("x", at) for at in range(1000))))
+                eventually(lambda: 'linkcast_queue{lane="write"} 1.0' in client.get("/metrics").text)
+            deleted = client.delete("/v1/node", params={"id": "x"}).json()
+        finally:
+            reads_may_end.set()
+    assert (large.result()["revision"], deleted["revision"], deleted["edges_removed"]) == (2, 3, 1000)
+
+
 def test_with_the_disk_full_writes_fail_clearly_and_recover(client):
     """SQLite gives the same error at its page limit as at the end of the disk."""
     engine, pages = client.service.runtime.store.database.engine, [1]
@@ -54,7 +69,7 @@ def test_with_the_disk_full_writes_fail_clearly_and_recover(client):
     assert_problem(client.put("/v1/edges", json=many), 503, "disk is full")
     assert ask(client, "/v1/links/score", pairs=PAIR)["revision"] == 1
     pages[0] = 10**6
-    assert ask(client, "/v1/edges", "PUT", **many) == {"revision": 2}
+    assert ask(client, "/v1/edges", "PUT", **many)["revision"] == 2
 
 
 def test_only_the_probes_answer_until_the_graph_is_loaded(settings, monkeypatch):

@@ -35,14 +35,14 @@ _IDEMPOTENCY_KEY = {
 
 
 @router.put("/edges", response_model=Written, openapi_extra=needs(Role.WRITE))
-async def set_edges(body: EdgesRequest, request: Request) -> Response:
+def set_edges(body: EdgesRequest, request: Request) -> Response:
     """Create or update edges, and create the nodes that they name."""
     service = _checked(request, body.edges)
-    return reply((await service.write(edits.set_edges, body.edges))._asdict())
+    return _write(service, edits.set_edges, body.edges)
 
 
 @router.post("/edges/increment", response_model=Written, openapi_extra=needs(Role.WRITE, parameters=[_IDEMPOTENCY_KEY]))
-async def increment_edges(body: IncrementsRequest, request: Request) -> Response:
+def increment_edges(body: IncrementsRequest, request: Request) -> Response:
     """Add to the weights of edges, which start from 0. The later of the stored and the given time stays."""
     service, key = _checked(request, body.edges), request.headers.get("idempotency-key", "")
     if not 0 < len(key) <= _LONGEST_KEY:
@@ -54,25 +54,25 @@ async def increment_edges(body: IncrementsRequest, request: Request) -> Response
     for edge in edges:
         if name := edge.pop("type", None):
             edge["types"] = [name]
-    return reply((await service.write(edits.increment_edges, edges, once))._asdict())
+    return _write(service, edits.increment_edges, edges, once)
 
 
 @router.post("/edges/delete", response_model=Written, openapi_extra=needs(Role.WRITE))
-async def delete_edges(body: DeletionsRequest, request: Request) -> Response:
+def delete_edges(body: DeletionsRequest, request: Request) -> Response:
     """Delete edges, and keep their nodes. Deleting an absent edge succeeds."""
     service = _checked(request, body.edges)
-    return reply((await service.write(edits.delete_edges, body.edges))._asdict())
+    return _write(service, edits.delete_edges, body.edges)
 
 
 @router.put("/nodes", response_model=Written, openapi_extra=needs(Role.WRITE))
-async def set_nodes(body: NodesRequest, request: Request) -> Response:
+def set_nodes(body: NodesRequest, request: Request) -> Response:
     """Create nodes, or set their labels, categories, vectors and whether they are hidden."""
     service = service_of(request)
     service.check_count("nodes", body.nodes)
     service.check_lengths(
         text for node in body.nodes for text in (node["id"], node.get("label") or "", *(node.get("categories") or ()))
     )
-    return reply((await service.write(edits.set_nodes, body.nodes))._asdict())
+    return _write(service, edits.set_nodes, body.nodes)
 
 
 @router.delete("/node", response_model=Written, openapi_extra=needs(Role.WRITE))
@@ -80,7 +80,11 @@ async def delete_node(query: Annotated[DeleteNodeQuery, Query()], request: Reque
     """Delete a node with its edges. Deleting an absent node succeeds."""
     service = service_of(request)
     service.check_lengths([query.id])
-    return reply((await service.write(edits.delete_node, (query.id, query.side)))._asdict())
+    return await service.in_turn(lambda: _write(service, edits.delete_node, (query.id, query.side)))
+
+
+def _write(service: Service, *arguments: Any) -> Response:
+    return reply(service.runtime.write(*arguments)._asdict())
 
 
 def _checked(request: Request, edges: Sequence[Mapping[str, Any]]) -> Service:
