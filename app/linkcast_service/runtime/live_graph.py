@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 
 from linkcast.graph import overlay
 from linkcast_service.store import Snapshot, Store
@@ -14,6 +15,9 @@ class LiveGraph:
     def __init__(self, store: Store) -> None:
         self._store, self._advancing = store, threading.Lock()
         self.snapshot = store.snapshot()
+        # Called before a snapshot is served that may lack a node, or that was loaded anew instead of from the log.
+        self.on_deletion: Callable[[], None] = lambda: None
+        self.on_reload: Callable[[], None] = lambda: None
         self._unsaved = 0  # changes applied since the snapshot came from the cache
         self._private = False  # whether a fold has moved it from the cache's shared pages to this process's own
         self._saved_at = time.monotonic()
@@ -42,10 +46,15 @@ class LiveGraph:
             folded = before._replace(graph=overlay.fold(before.graph))
         self._private = not save
         folded = self._store.catch_up(folded)[0] or folded
+        self.on_deletion()  # it may have passed the served snapshot
         with self._advancing:
             self._advance(folded)
 
     def _advance(self, start: Snapshot) -> None:
-        latest, changes = self._store.catch_up(start)
+        latest, changes = self._store.catch_up(start, self.on_deletion)
         self._unsaved += changes
-        self.snapshot = latest or self._store.snapshot()
+        if latest is None:
+            latest = self._store.snapshot()
+            self.on_deletion()
+            self.on_reload()
+        self.snapshot = latest

@@ -1,22 +1,26 @@
 """Connections and transactions, on SQLite and on PostgreSQL."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import Connection, exc
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from linkcast.errors import InputError, NotFoundError
 from linkcast_service.errors import UnavailableError
 from linkcast_service.settings import Settings
+from linkcast_service.store import vacuum
 from linkcast_service.store.tables import SCHEMA_VERSION
 
 FILE_NAME = "linkcast.db"
+_LOCK_POLL = 0.001  # seconds
+# On macOS, only fullfsync makes the drive write out its cache.
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864")
 _DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 _BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
 # Writers take turns, so revisions commit in order and no follower skips one. The number spells "linkcast".
@@ -44,6 +48,7 @@ class Database:
         url = _url(settings)
         self._lock_wait = round(settings.write_timeout * 1000)
         self._file = Path(url.database or "") if url.drivername == "sqlite" else None
+        self._lock_file = f"{self._file.resolve()}.lock" if self._file else None
         self.place = str(self._file) if self._file else url.set(query={}).render_as_string(hide_password=True)
         if self._file and not self._file.exists():
             if not create:
@@ -62,20 +67,35 @@ class Database:
         """A transaction that sees one state throughout."""
         return self._transaction(_BEGIN_READING[self.engine.name])
 
-    def writing(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
         """The one transaction that may write. It is durable once the block has ended."""
-        return self._transaction(_BEGIN_WRITING[self.engine.name])
+        with self._file_turn(), self._transaction(_BEGIN_WRITING[self.engine.name]) as connection:
+            yield connection
 
     def vacuum(self) -> None:
-        """Rewrite the database's files, so that they hold no deleted row."""
-        with self._connection() as connection:
+        """Rewrite the database's files, so that they hold no deleted row, or raise."""
+        with self._file_turn(), self._connection() as connection:
             if self._file:
-                connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    raise UnavailableError("A long read holds the database's journal. Try again when it has ended.")
+                vacuum.sqlite(connection)
             else:
-                connection.execution_options(isolation_level="AUTOCOMMIT")
-                connection.exec_driver_sql("VACUUM FULL nodes, edges, revisions, checkpoints")
+                vacuum.postgresql(connection, self._lock_wait / 1000)
+
+    @contextmanager
+    def _file_turn(self) -> Iterator[None]:
+        """On SQLite, keep every other connection from writing until this one's checkpoint has ended too.
+
+        SQLite checkpoints its journal after a commit, when its own lock is free again. Up to 3.51.2, a write by another
+        connection at that moment can be lost: see "The WAL-Reset Bug" at sqlite.org/wal.html.
+        """
+        with ExitStack() as stack:
+            try:
+                if self._lock_file:
+                    stack.enter_context(FileLock(self._lock_file).acquire(self._lock_wait / 1000, _LOCK_POLL))
+            except OSError as error:
+                cause = "it is locked by another write" if isinstance(error, Timeout) else error
+                raise UnavailableError(f"The database cannot be used: {cause}.") from error
+            yield
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -96,7 +116,7 @@ class Database:
     def _configure(self, driver: Any, _: ConnectionPoolEntry) -> None:
         if self._file:
             driver.isolation_level = None  # transactions begin where `_transaction` says
-            for pragma in (f"busy_timeout = {self._lock_wait}", "synchronous = FULL", "journal_size_limit = 67108864"):
+            for pragma in (f"busy_timeout = {self._lock_wait}", *_PRAGMAS):
                 driver.execute(f"PRAGMA {pragma}")
         else:
             # The keepalives end the turn of a writer whose machine has vanished.
@@ -111,7 +131,7 @@ class Database:
     def _migrate(self) -> None:
         with self._connection() as connection:
             if self._file and connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
-                with FileLock(f"{self._file}.lock"):  # SQLite does not wait for another process's change of mode
+                with self._file_turn():  # SQLite does not wait for another process's change of mode
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             migrated = sa.inspect(connection).has_table("alembic_version")
             version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() if migrated else ""

@@ -6,12 +6,14 @@ from collections.abc import Container
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
 from linkcast.learning.catalog import DEFAULT_MODELS, FALLBACK_LINK_MODEL, lookup, model_names
 from linkcast.terms import Kind, Task
+from linkcast_service.store import forgetting
 from linkcast_service.store.database import Database
 from linkcast_service.store.log import require_head
 from linkcast_service.store.tables import active_models, checkpoints, models
@@ -73,20 +75,26 @@ class Registry:
         self, data: bytes, *, origin: str = "The checkpoint", activate: bool = True, revision: int | None = None
     ) -> Version:
         """Store a checkpoint as the next version of its name. A pinned version stays active whatever is asked."""
+        from linkcast.embeddings.table import PREFIX
         from linkcast.learning import checkpoint
 
         with self._database.reading() as connection:
             head = require_head(connection)
+            # Which later deletions a file from elsewhere has missed is not known, so it loses those that still stand.
+            deleted = forgetting.deleted_and_absent(connection) if revision is None else np.empty(0, np.int64)
         parsed = checkpoint.parse(data, origin, head.kind)
-        name = parsed.name
+        name, revision = parsed.name, head.revision if revision is None else revision
+        if len(deleted) and forgetting.drop(model := parsed.model(), deleted):
+            data = checkpoint.dumps(model)
         with self._database.writing() as connection:
+            if any(array.startswith(PREFIX) for array in parsed.arrays):
+                forgetting.check_no_purge_since(connection, revision, name)
             earlier = _versions(connection, name)
             key = {"name": name, "version": earlier[-1].version + 1 if earlier else 1}
             facts = {"kind": parsed.kind, "settings": parsed.settings, "metrics": parsed.metrics, "size": len(data)}
-            times = {"revision": head.revision if revision is None else revision, "created": int(time.time())}
+            times = {"revision": revision, "created": int(time.time())}
             connection.execute(models.insert(), key | facts | times | {"token": secrets.token_hex(8)})
-            for part, start in enumerate(range(0, len(data), _PART)):
-                connection.execute(checkpoints.insert(), key | {"part": part, "data": data[start : start + _PART]})
+            _write_parts(connection, key, data)
             if activate and not any(version.pinned for version in earlier):
                 _activate(connection, _versions(connection, name)[-1], earlier, pinned=False)
             return _versions(connection, name)[-1]
@@ -140,23 +148,66 @@ class Registry:
         """The file of this version, by default the active one."""
         with self._database.reading() as connection:
             chosen = _choose(_versions(connection, name), name, version)
-            query = sa.select(checkpoints.c.data).filter_by(name=name, version=chosen.version)
-            parts = range(-(-chosen.size // _PART))
-            return b"".join([connection.scalar(query.filter_by(part=part)) or b"" for part in parts]), chosen
+            return _read_parts(connection, chosen), chosen
 
     def load(self, name: str, version: int | None = None) -> Loaded:
+        """Without the vectors of the nodes deleted since it was trained."""
         from linkcast.learning import checkpoint
 
         with self._database.reading() as connection:
             kind = require_head(connection).kind
-        if not lookup(name).needs_training:
-            return heuristic(name, kind)
-        data, chosen = self.checkpoint(name, version)
-        return Loaded(checkpoint.parse(data, f"{name} version {chosen.version}", kind).model(), chosen.version)
+            if not lookup(name).needs_training:
+                return heuristic(name, kind)
+            chosen = _choose(_versions(connection, name), name, version)
+            data, deleted = _read_parts(connection, chosen), forgetting.deleted_after(connection, chosen.revision)
+        model = checkpoint.parse(data, f"{name} version {chosen.version}", kind).model()
+        forgetting.drop(model, deleted)
+        return Loaded(model, chosen.version)
+
+    def revision(self) -> int:
+        with self._database.reading() as connection:
+            return require_head(connection).revision
+
+    def deleted_after(self, revision: int) -> tuple[np.ndarray, int]:
+        """The keys of the nodes deleted after this revision, and the present revision."""
+        with self._database.reading() as connection:
+            return forgetting.deleted_after(connection, revision), require_head(connection).revision
 
     def default(self, task: Task) -> Loaded | None:
         name = default_name(task, self.active())
         return None if name is None else self.load(name)
+
+
+def erase_deleted_nodes(connection: Connection) -> None:
+    """Rewrite each version that has vectors of a node that was deleted, or is not in the graph."""
+    from linkcast.learning import checkpoint
+
+    versions = _versions(connection, None)
+    present = forgetting.present(connection) if versions else None
+    for version in versions:
+        key = {"name": version.name, "version": version.version}
+        origin = f"Not purged: {version.name} version {version.version}"
+        try:
+            model = checkpoint.parse(_read_parts(connection, version), origin).model()
+        except CheckpointError as error:
+            raise CheckpointError(f"{error} Then remove this version with `linkcast models prune --keep 1`.") from error
+        if forgetting.drop(model, forgetting.deleted_after(connection, version.revision), present):
+            data = checkpoint.dumps(model)
+            connection.execute(checkpoints.delete().filter_by(**key))
+            _write_parts(connection, key, data)
+            # With a new token, servers load it again.
+            connection.execute(models.update().filter_by(**key).values(size=len(data), token=secrets.token_hex(8)))
+    forgetting.erase_records(connection)
+
+
+def _read_parts(connection: Connection, version: Version) -> bytes:
+    query = sa.select(checkpoints.c.data).filter_by(name=version.name, version=version.version)
+    return b"".join([connection.scalar(query.filter_by(part=part)) or b"" for part in range(-(-version.size // _PART))])
+
+
+def _write_parts(connection: Connection, key: dict[str, Any], data: bytes) -> None:
+    for part, start in enumerate(range(0, len(data), _PART)):
+        connection.execute(checkpoints.insert(), key | {"part": part, "data": data[start : start + _PART]})
 
 
 def _version(row: sa.Row) -> Version:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from linkcast.graph.changes import DeleteNode
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind
 from linkcast_service.errors import ConflictError
@@ -19,7 +20,7 @@ from linkcast_service.store.database import Database
 from linkcast_service.store.importing import Imported, Mode
 from linkcast_service.store.log import Head, Snapshot
 from linkcast_service.store.merging import used_bits
-from linkcast_service.store.registry import Registry
+from linkcast_service.store.registry import Registry, erase_deleted_nodes
 from linkcast_service.store.revision import Edit, Written
 
 if TYPE_CHECKING:
@@ -163,25 +164,32 @@ class Store:
                     return latest
             return self.cache.save(snapshot)
 
-    def catch_up(self, snapshot: Snapshot) -> tuple[Snapshot | None, int]:
-        """The current graph and the number of changes that led to it, or None if the log does not reach back."""
+    def catch_up(
+        self, snapshot: Snapshot, on_deletion: Callable[[], None] = lambda: None
+    ) -> tuple[Snapshot | None, int]:
+        """The current graph and the number of changes that led to it, or None if the log does not reach back.
+
+        `on_deletion` is called if one of them deletes a node.
+        """
         from linkcast.graph import overlay
 
         with self.database.reading() as connection:
             tail = log.since(connection, snapshot.revision, snapshot.token)
         if tail is None:
             return None, 0
+        if any(isinstance(change, DeleteNode) for change in tail.changes):
+            on_deletion()
         return Snapshot(overlay.apply(snapshot.graph, tail.changes), tail.revision, tail.token), len(tail.changes)
 
     def purge(self) -> None:
-        """Erase what the log, the cache and the database's free space hold of deleted nodes and edges."""
+        """Erase what the models, the log, the cache and the database's free space hold of deleted nodes and edges."""
         with self.cache.filling():
             with self.database.writing() as connection:
                 head = log.require_head(connection)
                 edit = Edit(connection, head.kind, head.revision + 1)
                 edit.types.keep(used_bits(np.array(connection.scalars(_USED_TYPES).all(), np.int64)))
                 edit.save()
-                connection.execute(tables.deleted_nodes.delete())
+                erase_deleted_nodes(connection)
                 log.append(connection, head, None, self.settings.log_changes)
             self.cache.clear()
             self.cache.save(self._from_tables())
@@ -221,6 +229,9 @@ def _ensure_graph(connection: Connection, kind: Kind, *, convert: bool = False) 
     head = log.head(connection)
     if head and _has_graph(head, kind, convert=convert):
         return head
+    if head:
+        gone = sa.select(sa.literal(head.revision + 1), *tables.nodes.c["key", "id", "is_target"])
+        connection.execute(tables.deleted_nodes.insert().from_select(["revision", "key", "id", "is_target"], gone))
     for table in (tables.edges, tables.nodes, tables.active_models, tables.graph):
         connection.execute(table.delete())
     connection.execute(tables.graph.insert(), {"kind": kind})

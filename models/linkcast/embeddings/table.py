@@ -11,7 +11,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.kernels.vectors import Lookup, fill_buckets, find_rows, pair_vectors
 from linkcast.terms import Side, normalize_id
 
-_PREFIX = "embeddings."
+PREFIX = "embeddings."  # of its arrays in a checkpoint
 
 
 class Embeddings:
@@ -35,6 +35,21 @@ class Embeddings:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def keys(self) -> np.ndarray:
+        """The node key of each row."""
+        return self.lookup.keys
+
+    def forget(self, keys: np.ndarray) -> None:
+        """From now on these nodes have no row. It copies nothing, and other threads may be reading.
+
+        The rows stay, blank and under keys that no node has. For a table to store, `take` the others.
+        """
+        rows = self.rows(keys)
+        rows = rows[rows >= 0]
+        self.keys[rows] = ~self.keys[rows]  # their buckets stay taken, so that a search still passes over them
+        self.vectors[rows] = 0
 
     def part(self, name: str) -> np.ndarray:
         return self.vectors[:, self.parts[name]]
@@ -80,17 +95,17 @@ class Embeddings:
         _, offsets, text = self.ids.buffers()
         bounds = np.frombuffer(offsets, np.int64)[self.ids.offset :][: len(self) + 1]
         return {
-            f"{_PREFIX}id_text": np.frombuffer(text or b"", np.uint8)[bounds[0] : bounds[-1]],
-            f"{_PREFIX}id_offsets": bounds - bounds[0],
-            f"{_PREFIX}is_target": self.is_target,
-            **{f"{_PREFIX}part.{name}": self.part(name) for name in self.parts},
+            f"{PREFIX}id_text": np.frombuffer(text or b"", np.uint8)[bounds[0] : bounds[-1]],
+            f"{PREFIX}id_offsets": bounds - bounds[0],
+            f"{PREFIX}is_target": self.is_target,
+            **{f"{PREFIX}part.{name}": self.part(name) for name in self.parts},
         }
 
     @classmethod
     def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        offsets, text = arrays[f"{_PREFIX}id_offsets"], arrays[f"{_PREFIX}id_text"]
+        offsets, text = arrays[f"{PREFIX}id_offsets"], arrays[f"{PREFIX}id_text"]
         ids = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
         ids.validate(full=True)  # kernels read these buffers without checking bounds
-        prefix = f"{_PREFIX}part."
+        prefix = f"{PREFIX}part."
         parts = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-        return cls(ids, arrays[f"{_PREFIX}is_target"], parts)
+        return cls(ids, arrays[f"{PREFIX}is_target"], parts)

@@ -15,7 +15,7 @@ from tests.service.stored import edges_of
 from linkcast.errors import InputError, NotFoundError
 from linkcast.terms import Kind
 from linkcast_service.errors import UnavailableError
-from linkcast_service.settings import Settings, load_settings
+from linkcast_service.settings import Settings, load_settings, refuse_stray_keys
 from linkcast_service.store import Store, edits, tables
 
 OPEN = """
@@ -64,6 +64,22 @@ def test_a_writer_waits_its_turn_only_so_long_and_readers_never_wait(any_store):
         assert other.kind() is Kind.DIRECTED
         with pytest.raises(UnavailableError, match="lock"):
             other.write(edits.delete_edges, [])
+
+
+def test_on_sqlite_a_writer_keeps_its_turn_until_its_commit_and_checkpoint_have_ended(tmp_path, monkeypatch):
+    with Store(fill(Settings(home=tmp_path, write_timeout=0.05))) as store, Store(store.settings) as other:
+        commit = store.database.engine.dialect.do_commit
+
+        def commit_and_be_interrupted(driver):
+            commit(driver)  # which frees SQLite's own lock, as it is during the checkpoint
+            for write in (lambda: other.write(edits.delete_edges, []), other.database.vacuum):
+                with pytest.raises(UnavailableError, match="locked by another write"):
+                    write()
+
+        monkeypatch.setattr(store.database.engine.dialect, "do_commit", commit_and_be_interrupted)
+        assert store.write(edits.delete_edges, []).revision == 2
+        with other.database.reading() as connection:
+            assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
 
 
 def test_a_backup_restores_the_graph_and_models_whatever_the_cache_holds(store_settings, tmp_path, request):
@@ -118,3 +134,24 @@ def test_settings_come_from_the_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("LINKCAST_MAX_PAIRS", "lots")
     with pytest.raises(InputError, match="LINKCAST_MAX_PAIRS"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "mention"),
+    [
+        ("LINKCAST_ADMIN_KEYS", "correct horse battery staple", "LINKCAST_ADMIN_KEYS is not valid"),
+        ("LINKCAST_READ_KEYS", " , ", "LINKCAST_READ_KEYS is not valid"),
+        ("LINKCAST_ADMIN_KEY", "horse", "LINKCAST_ADMIN_KEY is no setting. Rename it to LINKCAST_ADMIN_KEYS"),
+        ("LINKCAT_WRITE_KEYS", "horse", "LINKCAST_WRITE_KEYS"),
+        ("LINKCAST_DATABASE_URI", "horse", "LINKCAST_DATABASE_URL"),
+        ("LINKCAST_API_KEY", "horse", "would be open"),
+    ],
+)
+def test_a_variable_that_would_not_do_what_it_seems_to_is_refused_by_name(monkeypatch, name, value, mention):
+    for harmless in ("KEY", "URL", "KIND", "WORKERS", "PUBLISH", "PORT", "DATABASE_PORT", "SERVICE_HOST"):
+        monkeypatch.setenv(f"LINKCAST_{harmless}", "1")
+    refuse_stray_keys(load_settings())
+    monkeypatch.setenv(name, value)
+    with pytest.raises(InputError, match=mention) as caught:
+        refuse_stray_keys(load_settings())
+    assert "horse" not in str(caught.value)
