@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from linkcast.graph.changes import SetEdge
+from linkcast.graph.edge_list import NO_ARRIVAL
+
 
 def edges_of(edges):
     """{(source, target): weight}, with the ends of an undirected edge sorted."""
@@ -12,6 +15,21 @@ def edges_of(edges):
         tuple(order([ids[source], ids[target]])): None if np.isnan(weight) else weight
         for (source, target), weight in zip(edges.pairs.tolist(), weights.tolist(), strict=True)
     }
+
+
+def changes_of(edges):
+    """{(source, target): SetEdge}, as the log would state each edge."""
+    ids, found = edges.nodes["id"].to_pylist(), {}
+    for at, (source, target) in enumerate(edges.pairs.tolist()):
+        weight = None if edges.weights is None or np.isnan(edges.weights[at]) else edges.weights[at]
+        time, since = (
+            None if column is None or np.isnat(column[at]) else int(column[at].astype(np.int64))
+            for column in (edges.times, edges.since)
+        )
+        arrival = None if time is not None else NO_ARRIVAL if edges.arrivals is None else edges.arrivals[at]
+        types = tuple(name for bit, name in enumerate(edges.type_names) if edges.types[at] >> bit & 1)
+        found[ids[source], ids[target]] = SetEdge(ids[source], ids[target], weight, time, since, arrival, types)
+    return found
 
 
 def nodes_of(edges):

@@ -26,7 +26,7 @@ _FORCE = "Allow removing or clearing over a tenth, or adding a file again."
 @reading_options()
 def import_(
     reading: ReadOptions,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help=_FILE, show_default=False)] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help=_FILE, show_default=False)] = None,
     kind: KindOption = None,
     nodes: NodesFile = None,
     add: Annotated[bool, Option("--add", help="Add the file's weights or counts to the stored ones, once.")] = False,

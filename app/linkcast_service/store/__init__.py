@@ -4,6 +4,7 @@
         store.kind()                                # Kind, or None if there is no graph yet
         store.init(kind)                            # an empty graph; False if there was one of that kind already
         store.import_edges(edges, replace=, add=)   # -> Imported; a nodes file's details travel in `edges.nodes`
+        store.preview_import(edges, replace=, add=) # the same, with nothing stored
         store.export()                              # -> EdgeList, with times, self-loops and nodes with no edges
         store.snapshot()                            # -> Snapshot(graph, revision, token), from the cache if possible
         store.edges_since(revision)                 # -> EdgeList of the edges changed (or only created) after it

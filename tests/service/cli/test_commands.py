@@ -63,6 +63,26 @@ def test_a_dry_run_or_a_refusal_stores_nothing(linkcast, write):
     assert len(linkcast("export").rows) == 1
 
 
+def test_daily_logs_add_up_once_and_details_come_alone(linkcast, write):
+    header = "user,item,event,time"
+    monday = write("monday.csv", header, [("ann", "pen", "view", "2024-03-04")] * 2)
+    tuesday = write("tuesday.csv", header, [("ann", "pen", "buy", "2024-03-05"), ("raj", "pen", "view", "2024-03-05")])
+    linkcast("import", monday, "--kind", "bipartite", "--add")
+    assert "Would store: 1 edge added, 1 changed" in linkcast("import", tuesday, "--add", "--dry-run").out
+    assert "Stored:" in linkcast("import", tuesday, "--add").out
+    assert "Skipped:" in linkcast("import", monday, "--add").out
+    assert "0 nodes added, 1 changed" in linkcast("import", "--nodes", write("n.csv", "id,label", [("pen", "Pen")])).out
+    ann, _ = rows = linkcast("export", "--nodes", "nodes.csv").rows
+    assert list(ann.values())[2:] == ["3", "2024-03-05T00:00:00Z", "2024-03-04T00:00:00Z", "buy|view"]
+    assert "Pen" in Path("nodes.csv").read_text()
+
+    bare = write("bare.csv", "user,item", [("ann", "pen"), ("raj", "pen")])
+    assert "clear 2 of the graph's 2 weights" in linkcast("import", bare, "--replace", "--dry-run", fails=True).err
+    assert "weights cleared: 2" in linkcast("import", bare, "--replace", "--force", "--dry-run").out
+    assert "Name a file" in linkcast("import", "--nodes", "n.csv", "--replace", fails=True).err
+    assert linkcast("export").rows == rows
+
+
 def test_score_answers_each_row_in_order_at_full_precision(imported, write, monkeypatch):
     monkeypatch.setattr(ScoreJob, "chunk_rows", 2)
     pairs = [("n0-1", "n0-2"), ("n0-1", "nobody"), ("n1-1", "n1-1"), ("n0-1", "n0-2"), ("n2-3", "n2-4")]

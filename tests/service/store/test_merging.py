@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from alembic import command
 from tests.graphs import edge_list
+from tests.service.stored import changes_of
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import Node, SetEdge
@@ -17,21 +18,6 @@ from linkcast_service.errors import AlreadyAddedError
 from linkcast_service.store import Store, edits, importing, log
 
 NAMES = ("buy", "dismiss", "view")
-
-
-def changes_of(edges):
-    """{(source, target): SetEdge}, as the log would state each edge."""
-    ids, found = edges.nodes["id"].to_pylist(), {}
-    for at, (source, target) in enumerate(edges.pairs.tolist()):
-        weight = None if edges.weights is None or np.isnan(edges.weights[at]) else edges.weights[at]
-        time, since = (
-            None if column is None or np.isnat(column[at]) else int(column[at].astype(np.int64))
-            for column in (edges.times, edges.since)
-        )
-        arrival = None if time is not None else NO_ARRIVAL if edges.arrivals is None else edges.arrivals[at]
-        types = tuple(name for bit, name in enumerate(edges.type_names) if edges.types[at] >> bit & 1)
-        found[ids[source], ids[target]] = SetEdge(ids[source], ids[target], weight, time, since, arrival, types)
-    return found
 
 
 def file_of(patches, columns, names=NAMES):
