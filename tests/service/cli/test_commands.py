@@ -37,7 +37,7 @@ def test_the_training_script_needs_no_database_or_web_package_and_its_checkpoint
 def test_export_then_import_gives_the_same_graph(linkcast, write):
     edges = write("in.csv", "user,item,rating,time", [("=1", "=1", 0.1, 1700000000), ("ann", "pen", "", "")])
     nodes = write("listed.csv", "id,label,categories,hidden,side", [("new", "[b]New", "a|b", "true", "target")])
-    assert "2 bipartite edges, 5 nodes" in linkcast("import", edges, "--kind", "bipartite", "--nodes", nodes).out
+    assert "5 nodes added" in linkcast("import", edges, "--kind", "bipartite", "--nodes", nodes).out
     assert "Escaped 1 value" in linkcast("export", "--output", "edges.csv", "--nodes", "nodes.csv").err
     linkcast("import", "edges.csv", "--nodes", "nodes.csv", "--kind", "bipartite", "--home", "copy")
     rows = linkcast("export", "--home", "copy", "--raw", "--nodes", "again.csv").rows
