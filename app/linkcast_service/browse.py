@@ -1,19 +1,11 @@
 """Looking through a snapshot: finding nodes, and listing a node's edges."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow.compute as pc
 
 from linkcast.errors import NotFoundError
-from linkcast.graph.snapshot import Graph
+from linkcast.graph.snapshot import Edges, Graph
 from linkcast.terms import Kind, Side, normalize_id
-
-
-class Edges(NamedTuple):
-    others: np.ndarray
-    outward: np.ndarray  # true also where the graph is undirected
-    weights: np.ndarray
 
 
 def find_node(graph: Graph, id: str, side: Side) -> np.ndarray:
@@ -44,6 +36,6 @@ def search_nodes(graph: Graph, text: str, side: Side | None, category: str | Non
 
 def node_edges(graph: Graph, node: int) -> Edges:
     """Heaviest first. A neighbor that is linked both ways in a directed graph comes twice."""
-    edges = Edges(*graph.edges_of(node))
+    edges = graph.edges_of(node)
     order = np.argsort(-edges.weights, kind="stable")
     return Edges(*(column[order] for column in edges))

@@ -126,10 +126,10 @@ class Deployment(RuleBasedStateMachine):
 
     def assert_as_if_built_afresh(self, graph):
         models = [checkpoint.parse(trained("walks")).model()] if self.kind is Kind.DIRECTED else []
-        served, fresh = Predictor(graph, *models), Predictor(Graph.build(self.expected()), *models)
+        served, fresh = Predictor(graph, *models), Predictor(Graph.build(self.store.export()), *models)
         assert (graph.node_count, graph.edge_count) == (fresh.graph.node_count, fresh.graph.edge_count)
         for view in (edges_of, nodes_of):
-            assert view(graph.edge_list()) == view(fresh.graph.edge_list())
+            assert view(graph.edge_list()) == view(Graph.build(self.expected()).edge_list())
         ends = IDS * len(IDS), sorted(IDS * len(IDS))
         np.testing.assert_allclose(served.score(*ends), fresh.score(*ends), atol=1e-6)
         assert [item.candidate for item in served.recommend("a")] == [item.candidate for item in fresh.recommend("a")]

@@ -44,7 +44,7 @@ class SnapshotCache:
     def save(self, snapshot: Snapshot) -> Snapshot:
         """Replace what is saved, and return the same snapshot on its files. Call it inside `filling`."""
         if snapshot.graph.size > 2 * snapshot.graph.node_count + 1000:  # a fold keeps the rows of deleted nodes
-            snapshot = snapshot._replace(graph=Graph.build(snapshot.graph.edge_list()))
+            snapshot = snapshot._replace(graph=Graph.build(snapshot.graph.edge_list(dismissals=True)))
         partial = self.folder / "partial"
         whole = self.folder / f"layout{mapped.LAYOUT_VERSION}-{snapshot.revision}-{snapshot.token}"
         try:

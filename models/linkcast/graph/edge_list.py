@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from linkcast.terms import Kind
+from linkcast.terms import DISMISS, Kind
 
 NO_ARRIVAL = np.iinfo(np.int64).min
 
@@ -55,3 +55,14 @@ class EdgeList:
     def without_loops(self) -> Self:
         proper = self.pairs[:, 0] != self.pairs[:, 1]
         return self if proper.all() else self.take(proper)
+
+    def dismissed(self) -> np.ndarray:
+        """Which edges are dismissals."""
+        if self.types is None or DISMISS not in self.type_names:
+            return np.zeros(len(self), bool)
+        return self.types >> self.type_names.index(DISMISS) & 1 != 0
+
+    def links(self) -> Self:
+        """The edges that models read: neither self-loops nor dismissals."""
+        dismissed = self.dismissed()
+        return (self.take(~dismissed) if dismissed.any() else self).without_loops()

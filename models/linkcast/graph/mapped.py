@@ -7,25 +7,30 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.graph.id_index import IdIndex
-from linkcast.graph.nodes import CategoryIndex, Nodes
-from linkcast.graph.overlay import fold
+from linkcast.graph.nodes import Nodes
+from linkcast.graph.records import OPTIONAL_COLUMNS
 from linkcast.graph.snapshot import Graph
 from linkcast.graph.storage import Room
-from linkcast.kernels.adjacency import Adjacency
+from linkcast.graph.timeline import Run, Timeline
+from linkcast.kernels.adjacency import LATEST, Adjacency
 from linkcast.terms import Kind
 
-LAYOUT_VERSION = 1  # raise it with any change to these files or to `hash_ids`
+LAYOUT_VERSION = 2  # raise it with any change to these files or to `hash_ids`
+_BY_SLOT = ("spans", "keys", "flags")
+_BY_ENTRY = ("neighbors", "marks", "moments", *OPTIONAL_COLUMNS)
+_ADJACENCY = ("pages", "removed", *_BY_SLOT, *_BY_ENTRY)
 
 
 def save(graph: Graph, folder: Path) -> None:
     """Write into an empty folder. The caller makes that atomic, by renaming the folder afterwards."""
     if len(graph.touched):
-        graph = fold(graph)
+        graph = graph.folded()
     index, (slots, entries) = graph.nodes.index, graph.room.packed
-    used = dict.fromkeys(("spans", "keys", "flags"), slots) | dict.fromkeys(
-        ("neighbors", "directions", "weights"), entries
-    )
-    arrays = graph.adjacency._asdict() | {
+    used = dict.fromkeys((*_BY_SLOT, "dismissal_spans"), slots) | dict.fromkeys(_BY_ENTRY, entries)
+    arrays = {name: getattr(graph.adjacency, name) for name in _ADJACENCY} | {
+        "dismissal_spans": graph.dismissal_spans,
+        "timeline_moments": graph.timeline.base.moments,
+        "timeline_pairs": graph.timeline.base.pairs,
         "sorted_keys": index.sorted_keys,
         "order": index.order,
         "popular": graph.popular,
@@ -38,18 +43,33 @@ def save(graph: Graph, folder: Path) -> None:
             file.truncate(end)  # the spare room is a hole, which takes no disk
     with pa.ipc.new_file(folder / "nodes.arrow", graph.nodes.base.schema) as writer:
         writer.write_batch(graph.nodes.base)
-    counts = {"kind": graph.kind, "nodes": graph.node_count, "edges": graph.edge_count, "room": [slots, entries]}
-    (folder / "graph.json").write_text(json.dumps(counts), encoding="utf-8")
+    facts = {
+        "kind": graph.kind,
+        "counts": [graph.node_count, graph.edge_count],
+        "room": [slots, entries],
+        "types": graph.type_names,
+    }
+    (folder / "graph.json").write_text(json.dumps(facts), encoding="utf-8")
 
 
 def load(folder: Path) -> Graph:
     """Map a saved snapshot copy-on-write: later changes stay in this process, and the files stay as they are."""
-    counts = json.loads((folder / "graph.json").read_text(encoding="utf-8"))
+    facts = json.loads((folder / "graph.json").read_text(encoding="utf-8"))
 
     def array(name: str) -> np.ndarray:
         return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
 
+    kind, (node_count, edge_count) = Kind(facts["kind"]), facts["counts"]
     base = pa.ipc.open_file(pa.memory_map(str(folder / "nodes.arrow"))).get_batch(0)
-    nodes = Nodes(base, IdIndex(base["id"], array("sorted_keys"), array("order")), CategoryIndex(base), len(base))
-    arrays, room = Adjacency(*map(array, Adjacency._fields)), Room(*counts["room"])
-    return Graph(Kind(counts["kind"]), nodes, arrays, room, counts["nodes"], counts["edges"], array("popular"))
+    return Graph(
+        kind,
+        Nodes.of(base, IdIndex(base["id"], array("sorted_keys"), array("order"))),
+        Adjacency(**{name: array(name) for name in _ADJACENCY}, now=LATEST, directed=kind is Kind.DIRECTED),
+        array("dismissal_spans"),
+        Timeline(Run(array("timeline_moments"), array("timeline_pairs"))),
+        Room(*facts["room"]),
+        node_count,
+        edge_count,
+        tuple(facts["types"]),
+        array("popular"),
+    )

@@ -1,7 +1,7 @@
 """A snapshot's nodes: ids and details by index, as a large table and a small overlay of changes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,7 +48,14 @@ class Nodes:
     @classmethod
     def build(cls, table: pa.Table, keys: np.ndarray, live: np.ndarray | None = None) -> Self:
         base = pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
-        return cls(base, IdIndex.build(base["id"], keys, live), CategoryIndex(base), len(base))
+        return cls.of(base, IdIndex.build(base["id"], keys, live))
+
+    @classmethod
+    def of(cls, base: pa.RecordBatch, index: IdIndex) -> Self:
+        return cls(base, index, CategoryIndex(base), len(base))
+
+    def after(self, size: int, changed: Mapping[int, Node | None], moved: Mapping[tuple[str, Side], int]) -> Self:
+        return replace(self, size=size, changed={**self.changed, **changed}, moved={**self.moved, **moved})
 
     def find(self, ids: Sequence[str], side: Side) -> np.ndarray:
         """The index of each normalized id, or -1."""
@@ -60,7 +67,7 @@ class Nodes:
         return found
 
     def get(self, indices: np.ndarray) -> list[Node]:
-        ids, is_target, labels, categories, hidden = (self.base.column(at) for at in range(5))
+        ids, is_target, labels, categories, hidden, vectors = self.base.columns
         return [
             (self.changed[at] or _TOMBSTONE)
             if at in self.changed
@@ -70,6 +77,7 @@ class Nodes:
                 labels[at].as_py(),
                 tuple(categories[at].as_py() or ()),
                 bool(hidden[at].as_py()),
+                tuple(vectors[at].as_py() or ()) or None,
             )
             for at in indices.tolist()
         ]

@@ -1,4 +1,4 @@
-"""Making the next snapshot from changes, at the cost of the rows they touch, and folding those rows back in."""
+"""Making the next snapshot from changes, at a cost that does not grow with the graph or with a hub's degree."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,23 +6,36 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from linkcast.graph.changes import Change, DeleteEdge, DeleteNode, Node, SetEdge
+from linkcast.graph import records as edge_records
+from linkcast.graph.building import node_flags
+from linkcast.graph.changes import Change, Node
+from linkcast.graph.draft import Draft
+from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.id_index import id_keys
-from linkcast.graph.nodes import Nodes
-from linkcast.graph.snapshot import Graph, by_popularity, weight_columns
-from linkcast.graph.storage import Room, allocate
+from linkcast.graph.snapshot import Graph, as_pairs, find_entries
+from linkcast.graph.storage import OutOfRoomError, new_spans, with_columns_for
+from linkcast.graph.timeline import Run, merged
 from linkcast.kernels import adjacency as layout
-from linkcast.kernels.adjacency import PAGE, PAGE_BITS
-from linkcast.kernels.rows import edit_rows, pack_rows
-from linkcast.terms import Kind, Side, target_side
+from linkcast.kernels.adjacency import PAGE, PAGE_BITS, Adjacency
+from linkcast.kernels.rows import Plan, Records, edit_rows, plan_rows, uncount_edges
+from linkcast.terms import Side
 
 MOST_TOUCHED = 20_000  # each write copies the list of touched nodes
 
 
 def apply(graph: Graph, changes: Iterable[Change]) -> Graph:
     """The graph after these changes, made in order. Ids must be normalized. `graph` itself stays as it was."""
-    draft = _Draft(graph, list(changes))
-    return _write(graph, draft) if draft.nodes or draft.edges else graph
+    if graph.adjacency.now != layout.LATEST:
+        graph = graph.folded()
+    draft = Draft(graph, list(changes))
+    while draft.nodes or draft.edges:
+        try:
+            with graph.room.writing:
+                return _write(graph, draft)
+        except OutOfRoomError as lack:
+            slots = (len(draft.nodes) + 2 * len(draft.edges)) * PAGE
+            graph = graph.folded(more_nodes=min(slots, draft.size + PAGE), more_entries=2 * lack.entries)
+    return graph
 
 
 def needs_fold(graph: Graph) -> bool:
@@ -30,121 +43,54 @@ def needs_fold(graph: Graph) -> bool:
     return graph.room.share_used(graph.adjacency) > 0.5 or len(graph.touched) > MOST_TOUCHED
 
 
-def fold(graph: Graph, *, more_nodes: int = 0, more_entries: int = 0, weighted: bool = False) -> Graph:
-    """The same graph with the same indices, packed into fresh arrays that have all their spare room."""
-    entries, size = int(graph.degrees().sum()), graph.size
-    arrays = allocate(size + more_nodes, entries + more_entries, weight_columns(graph.kind, weighted or graph.weighted))
-    arrays = arrays._replace(pages=arrays.pages[: -(-size // PAGE)])
-    pack_rows(graph.adjacency, size, arrays)
-    keys, nodes = arrays.keys[:size], graph.nodes
-    if nodes.changed:
-        nodes = Nodes.build(nodes.table(), keys, np.flatnonzero(arrays.flags[:size] & layout.DELETED == 0))
-    popular = by_popularity(graph.kind, arrays.spans[:size], keys)
-    return Graph(
-        graph.kind, nodes, arrays, Room(len(arrays.pages) * PAGE, entries), graph.node_count, graph.edge_count, popular
-    )
+def fold(graph: Graph) -> Graph:
+    """A packed snapshot with its popular nodes sorted, so that no request has to do it."""
+    folded = graph.folded()
+    return replace(folded, packed_popular=folded.popular)
 
 
-class _Draft:
-    """The net effect of a run of changes, by node index."""
-
-    def __init__(self, graph: Graph, changes: list[Change]) -> None:
-        self.graph, self.size = graph, graph.size
-        self.nodes: dict[int, Node | None] = {}
-        self.moved: dict[tuple[str, Side], int] = {}
-        self.edges: dict[tuple[int, int], float | None] = {}  # NaN: no weight; None: no edge
-        names = [self._names(change) for change in changes]
-        self._known: dict[tuple[str, Side], int] = {}
-        for side in Side:
-            if wanted := list({name for pair in names for name in pair if name[1] is side}):
-                self._known.update(zip(wanted, graph.nodes.find([id for id, _ in wanted], side).tolist(), strict=True))
-        for change, named in zip(changes, names, strict=True):
-            match change:
-                case Node():
-                    self.nodes[self._create(named[0])] = change._replace(side=named[0][1])
-                case DeleteNode():
-                    self._delete(named[0])
-                case SetEdge():
-                    source, target = map(self._create, named)
-                    self._set(source, target, np.nan if change.weight is None else change.weight)
-                case DeleteEdge():
-                    self._set(self._known[named[0]], self._known[named[1]], None)
-        # An index is never reused, so one pass at the end finds the edges that were set before their node was deleted.
-        if deleted := {index for index, node in self.nodes.items() if node is None}:
-            self.edges.update({pair: None for pair in self.edges if not deleted.isdisjoint(pair)})
-
-    def _names(self, change: Change) -> tuple[tuple[str, Side], ...]:
-        if isinstance(change, Node | DeleteNode):
-            return ((change.id, Side(change.side) if self.graph.kind is Kind.BIPARTITE else Side.SOURCE),)
-        return (change.source, Side.SOURCE), (change.target, target_side(self.graph.kind))
-
-    def _create(self, name: tuple[str, Side]) -> int:
-        if self._known[name] < 0:
-            self._known[name] = self.moved[name] = self.size
-            self.nodes[self.size] = Node(*name)
-            self.size += 1
-        return self._known[name]
-
-    def _set(self, source: int, target: int, weight: float | None) -> None:
-        if source != target and min(source, target) >= 0:
-            swap = self.graph.kind is Kind.UNDIRECTED and source > target
-            self.edges[(target, source) if swap else (source, target)] = weight
-
-    def _delete(self, name: tuple[str, Side]) -> None:
-        node = self._known[name]
-        if node < 0:
-            return
-        self._known[name] = self.moved[name] = -1
-        self.nodes[node] = None
-        if node < self.graph.size:
-            arrays, row = self.graph.adjacency, self.graph.row(node)
-            for other, direction in zip(arrays.neighbors[row].tolist(), arrays.directions[row].tolist(), strict=True):
-                if direction & layout.OUT:
-                    self._set(node, other, None)
-                if direction & layout.IN:
-                    self._set(other, node, None)
-
-
-def _write(graph: Graph, draft: _Draft) -> Graph:
-    pairs = np.array(list(draft.edges), np.int32).reshape(-1, 2)
-    weights = np.array(list(draft.edges.values()), np.float64)
-    present = np.array([weight is not None for weight in draft.edges.values()], bool)
+def _write(graph: Graph, draft: Draft) -> Graph:
+    pairs, written = as_pairs(list(draft.edges)), draft.written()
     touched = np.union1d(pairs, np.fromiter(draft.nodes, np.int32))
-    pages, owners = np.unique(touched >> PAGE_BITS), np.unique(pairs)
-    entries = int(graph.degrees(owners[owners < graph.size]).sum()) + pairs.size
-
-    first_weights = not graph.weighted and not np.isnan(weights).all()
-    claim = None if first_weights else graph.room.claim(graph.adjacency, len(pages) * PAGE, entries)
-    if claim is None:
-        roomy = fold(graph, more_nodes=len(pages) * PAGE, more_entries=entries, weighted=first_weights)
-        return _write(roomy, draft)
-
-    nodes = graph.nodes
+    dismissed, nodes = written.dismissed(), graph.nodes
     if draft.nodes:
-        changed, moved = {**nodes.changed, **draft.nodes}, {**nodes.moved, **draft.moved}
-        nodes = replace(nodes, size=draft.size, changed=changed, moved=moved)
-    after = replace(graph, nodes=nodes, adjacency=_copy_pages(graph, pages, draft.size, claim[0]))
-    _write_nodes(after, draft.nodes)
-    added = int(present.sum() - after.edges_between(pairs)[0].sum())
-    _write_edges(after, pairs, weights, present, claim[1])
-    node_count = graph.node_count + draft.size - graph.size - sum(node is None for node in draft.nodes.values())
-    return replace(
-        after,
-        node_count=node_count,
-        edge_count=graph.edge_count + added,
+        nodes = nodes.after(draft.size, draft.nodes, draft.moved)
+    after = replace(
+        graph,
+        nodes=nodes,
+        node_count=graph.node_count + draft.size - graph.size - sum(node is None for node in draft.nodes.values()),
+        type_names=written.type_names,
+        packed_popular=graph.popular,
         touched=np.concatenate([graph.touched, touched]),
     )
+    if dismissed.any() and not len(graph.dismissal_spans):
+        after = replace(after, dismissal_spans=new_spans(len(graph.adjacency.spans)))
+    after = _with_own_pages(after, np.unique(touched >> PAGE_BITS))
+    _write_nodes(after, draft.nodes)
+    if not len(pairs):
+        return after
+
+    arrays = after.adjacency
+    if after.dismissal_rows:
+        arrays = _replace_edges(after, after.dismissal_rows, pairs, written.take(dismissed))[0]
+        arrays, written = arrays._replace(spans=after.adjacency.spans), written.take(~dismissed)
+    arrays, old, new = _replace_edges(after, arrays, pairs, written)
+    timeline = after.timeline.without(Run.of(*old), arrays).including(Run.of(*new), arrays)
+    edge_count = graph.edge_count + len(new.pairs) - len(old.pairs)
+    return replace(after, adjacency=arrays, timeline=timeline, edge_count=edge_count)
 
 
-def _copy_pages(graph: Graph, pages: np.ndarray, size: int, first_slot: int) -> layout.Adjacency:
+def _with_own_pages(graph: Graph, pages: np.ndarray) -> Graph:
     arrays = graph.adjacency
-    table = np.resize(arrays.pages, -(-size // PAGE))
+    first_slot = graph.room.claim_slots(arrays, len(pages) * PAGE)
+    table = np.resize(arrays.pages, -(-graph.size // PAGE))
+    columns = [column for column in (arrays.spans, graph.dismissal_spans, arrays.keys, arrays.flags) if len(column)]
     for to, page in zip(range(first_slot, first_slot + len(pages) * PAGE, PAGE), pages.tolist(), strict=True):
         table[page] = to
         if page < len(arrays.pages):
-            for column in (arrays.spans, arrays.keys, arrays.flags):
+            for column in columns:
                 column[to : to + PAGE] = column[arrays.pages[page] : arrays.pages[page] + PAGE]
-    return arrays._replace(pages=table)
+    return replace(graph, adjacency=arrays._replace(pages=table))
 
 
 def _write_nodes(graph: Graph, nodes: dict[int, Node | None]) -> None:
@@ -152,17 +98,59 @@ def _write_nodes(graph: Graph, nodes: dict[int, Node | None]) -> None:
         return
     slots = graph.slots(np.fromiter(nodes, np.int32))
     live = np.array([node is not None for node in nodes.values()])
-    ids, sides, _, _, hidden, _ = zip(*(node or Node("") for node in nodes.values()), strict=True)
-    is_target = np.array([side is Side.TARGET for side in sides])
-    # A deleted node keeps its key, by which its entries are found and removed.
-    graph.adjacency.keys[slots[live]] = id_keys(pa.array(ids, pa.large_string()), is_target)[live]
-    flags = layout.TARGET_SIDE * is_target + layout.HIDDEN * np.array(hidden)
+    details = [node or Node("") for node in nodes.values()]
+    is_target = np.array([node.side is Side.TARGET for node in details])
+    keys = id_keys(pa.array([node.id for node in details], pa.large_string()), is_target)
+    graph.adjacency.keys[slots[live]] = keys[live]  # a deleted node keeps its key, by which its entries are found
+    flags = node_flags(is_target, np.array([node.hidden for node in details]))
     graph.adjacency.flags[slots] = np.where(live, flags, layout.DELETED)
 
 
-def _write_edges(graph: Graph, pairs: np.ndarray, weights: np.ndarray, present: np.ndarray, first_entry: int) -> None:
-    owners, others = pairs.ravel(), pairs[:, ::-1].ravel()
-    ways = (layout.BOTH, layout.BOTH) if graph.kind is Kind.UNDIRECTED else (layout.OUT, layout.IN)
-    order = np.lexsort((others, graph.keys(others), owners))
-    directions, edge = np.array(ways, np.uint8)[order & 1], order >> 1
-    edit_rows(graph.adjacency, owners[order], others[order], directions, weights[edge], present[edge], first_entry)
+def _replace_edges(graph: Graph, arrays: Adjacency, pairs: np.ndarray, edges: EdgeList) -> tuple[Adjacency, Run, Run]:
+    """Remove the edges of `pairs` from these rows, and put `edges` in. Also returns what went out and what came in."""
+    new = edge_records.encode(edges, arrays)
+    arrays, found = with_columns_for(arrays, new), find_entries(arrays, pairs)
+    reverses, reverse_entries = _untouched_reverses(arrays, pairs)
+    new = _joined(new, edge_records.stored(arrays, reverses, reverse_entries)) if len(reverses) else new
+    ranks = np.unique(~graph.keys(new.pairs), return_inverse=True)[1].reshape(-1, 2)
+    order = edge_records.time_order(new, ranks, arrays.directed)
+    if len(reverses):  # one is written again only if it starts or ceases to be the echo
+        again = (new.marks[len(edges) :] ^ arrays.marks[reverse_entries]) & layout.ECHO != 0
+        order = order[np.concatenate([np.ones(len(edges), bool), again])[order]]
+        pairs, found = np.concatenate([pairs, reverses[again]]), np.concatenate([found, reverse_entries[again]])
+    new, pairs, found = edge_records.take(new, order), pairs[found >= 0], found[found >= 0]
+
+    lost = np.empty((len(pairs), 2), np.int32)
+    uncount_edges(arrays, pairs, found, lost)
+    arrays = arrays._replace(removed=merged(arrays.removed, lost.ravel()))
+    plan = _plan(new.pairs.ravel(), pairs.ravel())
+    plan_rows(arrays, new, plan)
+    edit_rows(arrays, new, plan, graph.room.claim_entries(arrays, int(plan.sizes.sum())))
+    return arrays, Run(arrays.moments[found], pairs), Run(new.moments, new.pairs)
+
+
+def _untouched_reverses(arrays: Adjacency, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In a directed graph, the stored edges that run against these pairs and are not among them, with their entries."""
+    if not arrays.directed:
+        return pairs[:0], np.empty(0, np.int64)
+    reverses = as_pairs(pairs[:, ::-1])
+    entries = find_entries(arrays, reverses)
+    kept = (entries >= 0) & ~np.isin(reverses.view(np.int64)[:, 0], pairs.view(np.int64)[:, 0])
+    return reverses[kept], entries[kept]
+
+
+def _joined(first: Records, second: Records) -> Records:
+    """`second` has every column that `first` has."""
+    padded = (
+        own if len(own) or not len(other) else np.zeros(len(first.pairs), own.dtype)
+        for own, other in zip(first[3:], second[3:], strict=True)
+    )
+    return Records(*map(np.concatenate, zip((*first[:3], *padded), second, strict=True)))
+
+
+def _plan(gaining: np.ndarray, losing: np.ndarray) -> Plan:
+    """From the owners of the new entries, in time order, and of the removed ones."""
+    owners, ends = np.union1d(gaining, losing), np.argsort(gaining, kind="stable")
+    bounds = np.append(gaining[ends].searchsorted(owners), len(ends))
+    losses = np.bincount(owners.searchsorted(losing), minlength=len(owners))
+    return Plan(owners, ends, bounds, losses, np.empty(len(owners), np.int64), np.empty(len(owners), np.int64))

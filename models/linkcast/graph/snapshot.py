@@ -1,24 +1,25 @@
 """The immutable graph that models read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from linkcast.errors import InputError
+from linkcast.graph import records
+from linkcast.graph.building import build_arrays
 from linkcast.graph.edge_list import EdgeList
-from linkcast.graph.id_index import id_keys
 from linkcast.graph.nodes import Nodes
-from linkcast.graph.storage import Room, allocate
+from linkcast.graph.storage import Room, allocate, new_spans, optional_columns
+from linkcast.graph.timeline import Timeline
 from linkcast.kernels import adjacency as layout
-from linkcast.kernels.adjacency import PAGE, PAGE_BITS, Adjacency, find_edges
-from linkcast.kernels.rows import build_rows
+from linkcast.kernels import neighbors as rows
+from linkcast.kernels.adjacency import BOTH, IN, LATEST, OUT, PAGE, PAGE_BITS, Adjacency
+from linkcast.kernels.rows import pack_rows
+from linkcast.kernels.scratch import node_flags
 from linkcast.terms import Kind, Side, normalize_id
-
-
-def weight_columns(kind: Kind, weighted: bool) -> int:
-    return 0 if not weighted else 2 if kind is Kind.DIRECTED else 1
 
 
 def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
@@ -26,17 +27,23 @@ def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
     return np.array(pairs, np.int32, order="C").reshape(-1, 2)
 
 
-def by_popularity(kind: Kind, spans: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The order of nodes from most linked to least; keys break ties, so it does not depend on their numbering."""
-    links = spans[:, layout.IN_DEGREE if kind is Kind.DIRECTED else layout.DEGREE]
-    order = np.argsort(keys).astype(np.int32)
-    ranked = np.sort(-links[order].astype(np.int64) << 32 | np.arange(len(order)))  # far faster than a lexsort
-    return order[ranked & 0xFFFFFFFF]
+def as_nodes(nodes: np.ndarray | Sequence[int] | int) -> np.ndarray:
+    """The same for single nodes."""
+    return np.array(nodes, np.int32, order="C").reshape(-1)
+
+
+class Edges(NamedTuple):
+    """Some edges of one node, newest first."""
+
+    others: np.ndarray
+    outward: np.ndarray  # true also where the graph is undirected
+    weights: np.ndarray
+    types: np.ndarray  # as in an EdgeList
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """One state of a graph, without its self-loops and times, which no model uses.
+    """One state of a graph, without its self-loops. A dismissal is no link, and only two methods show any.
 
     Nodes are numbered 0..size-1. An index means nothing outside its snapshot; a node's id and its key do.
     """
@@ -44,47 +51,64 @@ class Graph:
     kind: Kind
     nodes: Nodes
     adjacency: Adjacency
+    dismissal_spans: np.ndarray  # a second row for each node, in the same arrays; empty until there is a dismissal
+    timeline: Timeline
     room: Room
     node_count: int
-    edge_count: int
-    popular: np.ndarray  # every node of the base, most linked first
-    touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # written to since; may repeat
+    edge_count: int  # of links
+    type_names: tuple[str, ...] = ()
+    packed_popular: np.ndarray | None = None  # `popular`, where it is already known
+    touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # written to since a fold; may repeat
 
     @classmethod
-    def build(cls, edges: EdgeList) -> Self:
-        """Node i of the snapshot is row i of `edges.nodes`."""
+    def build(cls, edges: EdgeList, nodes: Nodes | None = None) -> Self:
+        """Node i of the snapshot is row i of `edges.nodes`. Give `nodes` if another snapshot has the same table."""
         edges = edges.without_loops()
-        size, pairs = len(edges.nodes), as_pairs(edges.pairs)
-        is_target = edges.nodes["is_target"].to_numpy()
-        keys = id_keys(edges.nodes["id"].combine_chunks(), is_target)
-        nodes = Nodes.build(edges.nodes, keys)
-        weights = np.empty(0) if edges.weights is None or np.isnan(edges.weights).all() else edges.weights
-
-        arrays = allocate(size, 2 * len(pairs), weight_columns(edges.kind, len(weights) > 0))
-        arrays.keys[:size] = keys
-        hidden = edges.nodes["hidden"].fill_null(False).to_numpy()
-        arrays.flags[:size] = layout.TARGET_SIDE * is_target + layout.HIDDEN * hidden
-        counts = np.bincount(pairs.ravel(), minlength=size)
-        arrays.spans[:size, layout.START] = starts = np.cumsum(counts) - counts
-        incident = np.empty((2 * len(pairs), 2), np.int32)
-        weights = np.require(weights, np.float64, ["C", "W"])
-        build_rows(pairs, weights, edges.kind is Kind.UNDIRECTED, nodes.index.order, starts, incident, arrays)
-        room = Room(len(arrays.pages) * PAGE, 2 * len(pairs))
-        return cls(
-            edges.kind, nodes, arrays, room, size, len(pairs), by_popularity(edges.kind, arrays.spans[:size], keys)
-        )
+        nodes, arrays, dismissal_spans, timeline, links = build_arrays(edges, nodes)
+        room = Room(len(arrays.pages) * PAGE, 2 * len(edges))
+        return cls(edges.kind, nodes, arrays, dismissal_spans, timeline, room, nodes.size, links, edges.type_names)
 
     def __repr__(self) -> str:
         return f"Graph({self.kind}, {self.node_count:,} nodes, {self.edge_count:,} edges)"
 
+    def before(self, moment: int) -> Self:
+        """The same nodes, with only the edges before a moment, in microseconds since 1970.
+
+        It shares this snapshot's arrays, so it costs nothing unless there are writes to fold in first.
+        """
+        graph = self.folded() if len(self.touched) else self  # which leaves no archives
+        timeline = graph.timeline.before(moment)
+        return replace(
+            graph,
+            adjacency=graph.adjacency._replace(now=min(int(moment), graph.adjacency.now)),
+            timeline=timeline,
+            edge_count=graph.edge_count - len(graph.timeline) + len(timeline),
+            packed_popular=None,
+        )
+
+    def folded(self, more_nodes: int = 0, more_entries: int = 0) -> Self:
+        """The same graph with the same indices, packed into fresh arrays that have all their spare room."""
+        old, size = self.adjacency, self.size
+        dismissals = int(self._counts(self.dismissal_rows, None, OUT).sum()) if self.dismissal_rows else 0
+        entries = 2 * (self.edge_count + dismissals) + more_entries
+        arrays = allocate(size + more_nodes, entries, old.directed, optional_columns(old))
+        arrays = arrays._replace(pages=arrays.pages[: -(-size // PAGE)])
+        arrays.keys[:size], arrays.flags[:size] = self.keys(), self.flags()
+        entries, dismissal_spans = pack_rows(old, size, arrays, 0), new_spans(len(arrays.spans) if dismissals else 0)
+        if dismissals:
+            entries = pack_rows(self.dismissal_rows, size, arrays._replace(spans=dismissal_spans), entries)
+        nodes = self.nodes
+        if nodes.changed:
+            nodes = Nodes.build(nodes.table(), arrays.keys[:size], np.flatnonzero(self.is_live()))
+        room, counts = Room(len(arrays.pages) * PAGE, entries), (self.node_count, self.edge_count)
+        timeline = self.timeline.packed()
+        return type(self)(self.kind, nodes, arrays, dismissal_spans, timeline, room, *counts, self.type_names)
+
+    # Nodes.
+
     @property
     def size(self) -> int:
         return self.nodes.size
-
-    @property
-    def weighted(self) -> bool:
-        """Whether there is room for weights, as there is once any edge has had one."""
-        return self.adjacency.weights.shape[1] > 0
 
     def slots(self, nodes: np.ndarray | None = None) -> np.ndarray:
         nodes = np.arange(self.size) if nodes is None else nodes
@@ -106,37 +130,9 @@ class Graph:
         """False for the index of a deleted node."""
         return self.flags(nodes) & layout.DELETED == 0
 
-    def degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
-        """The number of nodes that each is linked with, in either direction."""
-        return self.adjacency.spans[self.slots(nodes), layout.DEGREE]
-
-    def out_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
-        return self.adjacency.spans[self.slots(nodes), layout.OUT_DEGREE]
-
-    def in_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
-        return self.adjacency.spans[self.slots(nodes), layout.IN_DEGREE]
-
-    def neighbors(self, node: int) -> np.ndarray:
-        """The nodes that it is linked with in either direction. A kernel that samples them takes the first."""
-        return self.adjacency.neighbors[self.row(node)]
-
-    def sampled_neighbors(self, nodes: np.ndarray, most: int) -> np.ndarray:
-        """The first `most` neighbors of each node, end to end."""
-        starts, counts = self.adjacency.spans[self.slots(nodes), layout.START], np.minimum(self.degrees(nodes), most)
-        return self.adjacency.neighbors[
-            np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
-        ]
-
-    def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One neighbor of each node, which must have some."""
-        starts = self.adjacency.spans[self.slots(nodes), layout.START]
-        return self.adjacency.neighbors[starts + rng.integers(self.degrees(nodes))]
-
-    def shared_counts(self, pairs: np.ndarray) -> np.ndarray:
-        """For each pair, the number of nodes linked with both."""
-        counts = np.zeros(len(pairs), np.int64)
-        layout.count_shared(self.adjacency, as_pairs(pairs), counts)
-        return counts
+    def is_listable(self, nodes: np.ndarray | None, side: Side) -> np.ndarray:
+        """Whether each is on this side, and neither hidden nor deleted."""
+        return self.flags(nodes) == (layout.TARGET_SIDE if side is Side.TARGET else 0)
 
     def key_order(self) -> np.ndarray:
         """All nodes, in an order that does not depend on their numbering."""
@@ -145,8 +141,7 @@ class Graph:
     def members(self, side: Side = Side.SOURCE) -> np.ndarray:
         """The nodes of one side, hidden ones too, in key order."""
         order = self.key_order()
-        wanted = layout.TARGET_SIDE if side is Side.TARGET else 0
-        return order[self.flags(order) & (layout.TARGET_SIDE | layout.DELETED) == wanted]
+        return order[self.is_live(order) & (self.is_target(order) == (side is Side.TARGET))]
 
     def find(self, ids: Sequence[str], side: Side = Side.SOURCE) -> np.ndarray:
         """The index of each id, or -1. Only a bipartite graph has sides."""
@@ -160,45 +155,131 @@ class Graph:
             found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
         return found
 
-    def row(self, node: int) -> slice:
-        """The node's entries in `adjacency.neighbors`, `.directions` and `.weights`."""
-        start, degree = self.adjacency.spans[self.slots(np.array(node)), :2].tolist()
-        return slice(start, start + degree)
+    # Degrees.
 
-    def edges_of(self, node: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        row, arrays = self.row(node), self.adjacency
-        ways = (layout.OUT,) if self.kind is Kind.UNDIRECTED else (layout.OUT, layout.IN)
-        entries = [row.start + np.flatnonzero(arrays.directions[row] & way) for way in ways]
-        outward, at = np.arange(sum(map(len, entries))) < len(entries[0]), np.concatenate(entries)
-        weights = arrays.weights[at, np.where(outward, 0, -1)] if self.weighted else np.full(len(at), np.nan)
-        return arrays.neighbors[at], outward, weights
+    def degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """The number of nodes that each is linked with, in either direction."""
+        return self._counts(self.adjacency, nodes, BOTH)
+
+    def out_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self._counts(self.adjacency, nodes, OUT)
+
+    def in_degrees(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        return self._counts(self.adjacency, nodes, IN)
+
+    def popularity(self, nodes: np.ndarray | None = None) -> np.ndarray:
+        """The links that each has gained: in a directed graph, those that point to it."""
+        return self.in_degrees(nodes) if self.kind is Kind.DIRECTED else self.degrees(nodes)
+
+    def by_popularity(self, nodes: np.ndarray) -> np.ndarray:
+        """These nodes from most linked to least. Keys break ties, so that their numbering does not."""
+        nodes = nodes[np.argsort(self.keys(nodes))]
+        ranked = np.sort(-self.popularity(nodes).astype(np.int64) << 32 | np.arange(len(nodes)))  # a lexsort is slower
+        return nodes[ranked & 0xFFFFFFFF]
+
+    @cached_property
+    def popular(self) -> np.ndarray:
+        """The nodes by popularity as of the last fold. It still holds for all but those in `touched`."""
+        known = self.packed_popular
+        return self.by_popularity(np.arange(self.size, dtype=np.int32)) if known is None else known
+
+    # Links.
+
+    @property
+    def weighted(self) -> bool:
+        """Whether there is room for weights, as there is once any edge has had one."""
+        return len(self.adjacency.weights) > 0
+
+    def neighbors(self, node: int) -> np.ndarray:
+        """The nodes that it is linked with in either direction, newest first."""
+        return self.adjacency.neighbors[self._entries(self.adjacency, as_nodes(node), BOTH)]
+
+    def sampled_neighbors(self, nodes: np.ndarray, most: int) -> np.ndarray:
+        """The newest `most` neighbors of each node, end to end."""
+        return self.adjacency.neighbors[self._entries(self.adjacency, nodes, BOTH, most)]
+
+    def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One neighbor of each node, which must have some."""
+        picked = np.empty(len(nodes), np.int32)
+        rows.pick_neighbors(self.adjacency, as_nodes(nodes), rng.integers(2**62, size=len(nodes)), picked)
+        return picked
+
+    def shared_counts(self, pairs: np.ndarray) -> np.ndarray:
+        """For each pair, the number of nodes linked with both."""
+        counts = np.zeros(len(pairs), np.int64)
+        rows.count_shared(self.adjacency, as_pairs(pairs), node_flags(self.size), counts)
+        return counts
+
+    def edges_of(self, node: int, *, leaving: bool = True, entering: bool = True) -> Edges:
+        """A node's links. A neighbor that is linked both ways in a directed graph comes twice."""
+        arrays, entries = self.adjacency, self._row(self.adjacency, node, leaving, entering)
+        outward = arrays.marks[entries] & OUT != 0
+        types = arrays.types[entries] if len(arrays.types) else np.zeros(len(entries), np.uint32)
+        return Edges(arrays.neighbors[entries], outward, records.weights_at(arrays, entries), types)
 
     def edges_between(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each pair is linked, first node to second, and its weight or NaN."""
-        entries = np.empty(len(pairs), np.int64)
-        find_edges(self.adjacency, as_pairs(pairs), entries)
-        linked, weights = entries >= 0, np.full(len(pairs), np.nan)
-        if self.weighted:
-            weights[linked] = self.adjacency.weights[entries[linked], 0]
-        return linked, weights
+        entries = find_entries(self.adjacency, pairs)
+        return entries >= 0, records.weights_at(self.adjacency, entries)
 
-    def edge_list(self) -> EdgeList:
-        """The edges, in an order that depends only on their ids. Nodes keep their indices unless some are deleted."""
+    def links_between(self, pairs: np.ndarray) -> EdgeList:
+        """These pairs, which are linked, with all that their edges carry."""
+        return self._edge_list(as_pairs(pairs), find_entries(self.adjacency, pairs))
+
+    @property
+    def dismissal_rows(self) -> Adjacency | None:
+        return self.adjacency._replace(spans=self.dismissal_spans) if len(self.dismissal_spans) else None
+
+    def dismissed_with(self, node: int, *, leaving: bool = True, entering: bool = True) -> np.ndarray:
+        """The nodes that this one has dismissed, and those that have dismissed it."""
+        arrays = self.dismissal_rows
+        return arrays.neighbors[self._row(arrays, node, leaving, entering)] if arrays else np.empty(0, np.int32)
+
+    def edge_list(self, *, dismissals: bool = False) -> EdgeList:
+        """The links, in an order that depends only on their ids. Nodes keep their indices unless some are deleted."""
         order = self.key_order()
-        starts, degrees = self.adjacency.spans[self.slots(order), :2].T
-        entries = np.repeat(starts - (np.cumsum(degrees, dtype=np.int32) - degrees), degrees)
-        entries += np.arange(len(entries), dtype=np.int32)
-        owners, others = np.repeat(order, degrees), self.adjacency.neighbors[entries]
+        all_rows = [self.adjacency, *filter(None, [self.dismissal_rows if dismissals else None])]
+        entries = np.concatenate([self._entries(arrays, order, OUT) for arrays in all_rows])
+        owners = np.concatenate([np.repeat(order, self._counts(arrays, order, OUT)) for arrays in all_rows])
+        others = self.adjacency.neighbors[entries]
         if self.kind is Kind.UNDIRECTED:
             rank = np.argsort(order).astype(np.int32)
             kept = rank[owners] < rank[others]
-        else:
-            kept = self.adjacency.directions[entries] & layout.OUT != 0
-        pairs = np.column_stack([owners[kept], others[kept]])
-        weights = self.adjacency.weights[entries[kept], 0] if self.weighted else None
-        live = self.flags() & layout.DELETED == 0
+            entries, owners, others = entries[kept], owners[kept], others[kept]
+        edges, live = self._edge_list(np.column_stack([owners, others]), entries), self.is_live()
         if live.all():
-            return EdgeList(self.kind, self.nodes.table(), pairs, weights)
-        return EdgeList(
-            self.kind, self.nodes.table().filter(live), (np.cumsum(live, dtype=np.int32) - 1)[pairs], weights
-        )
+            return edges
+        return replace(edges, nodes=edges.nodes.filter(live), pairs=(np.cumsum(live, dtype=np.int32) - 1)[edges.pairs])
+
+    def _edge_list(self, pairs: np.ndarray, entries: np.ndarray) -> EdgeList:
+        columns = records.decode(self.adjacency, entries)
+        return EdgeList(self.kind, self.nodes.table(), pairs, **columns, type_names=self.type_names)
+
+    def _counts(self, arrays: Adjacency, nodes: np.ndarray | None, direction: int) -> np.ndarray:
+        if arrays.now == LATEST:
+            return arrays.spans[self.slots(nodes), direction]
+        nodes = np.arange(self.size) if nodes is None else nodes
+        counts = np.empty(np.size(nodes), np.int32)
+        rows.count_links(arrays, as_nodes(nodes), direction, counts)
+        return counts.reshape(np.shape(nodes))
+
+    def _entries(self, arrays: Adjacency, nodes: np.ndarray, direction: int, most: int = 2**31 - 1) -> np.ndarray:
+        counts = np.minimum(self._counts(arrays, nodes, direction), most)
+        entries = np.empty(counts.sum(), np.int32)
+        rows.list_entries(arrays, as_nodes(nodes), direction, counts, entries)
+        return entries
+
+    def _row(self, arrays: Adjacency, node: int, leaving: bool, entering: bool) -> np.ndarray:
+        if not (leaving and entering):
+            return self._entries(arrays, as_nodes(node), OUT if leaving else IN)
+        if self.kind is not Kind.DIRECTED:
+            return self._entries(arrays, as_nodes(node), BOTH)
+        entries = np.concatenate([self._entries(arrays, as_nodes(node), way) for way in (OUT, IN)])
+        return entries[np.argsort(~arrays.moments[entries], kind="stable")]
+
+
+def find_entries(arrays: Adjacency, pairs: np.ndarray) -> np.ndarray:
+    """For each pair, an entry of the edge from its first node to its second, or -1."""
+    entries = np.empty(len(pairs), np.int64)
+    rows.find_edges(arrays, as_pairs(pairs), entries)
+    return entries

@@ -1,34 +1,56 @@
 """The arrays that hold a graph, and how kernels read them.
 
-Every kind of graph is one symmetric CSR: a link between u and v has an entry in both rows, and `directions` says
-which way it points. A row is sorted by its neighbors' keys (hashes of their ids). Its first k entries are thus a
-sample that does not depend on node numbering, and the samples of two rows overlap as much as they can.
+Every kind of graph is one symmetric CSR: an edge has an entry in the rows of both its ends. A row is in time order,
+oldest first. So the graph as of any moment is a prefix of each row, a write appends, and a hub's sample is its newest
+entries. Entries of one moment, such as all those of a graph with no times, are in falling order of their neighbors'
+keys (hashes of their ids), so that no sample depends on how nodes are numbered.
 
-A node's record is reached through a page table. A write appends new rows and pages to the spare room at the end of
-the arrays and copies only that table, so older snapshots go on reading what they always read.
+A write never changes what an older snapshot reads. It appends to a row's slack, or copies the row to the spare room at
+the end of the arrays. Of a long row it copies only the newest entries. The rest stay behind as the row's archive, and
+one that is removed from there is listed in `removed`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.kernels.jit import inline, kernel, step
+from linkcast.kernels.jit import inline, step
 
 PAGE_BITS = 8
 PAGE = 1 << PAGE_BITS
-START, DEGREE, OUT_DEGREE, IN_DEGREE = range(4)  # columns of `spans`
-OUT, IN, BOTH = 1, 2, 3  # values of `directions`; undirected links are BOTH, bipartite ones run from source to target
+SAMPLED = 4096  # a row has at least this many entries before it has an archive, and no walk reads more
+NO_ORDER, LATEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max  # moments before and after all others
+
+# Bits of `marks`. Undirected edges are BOTH, and bipartite ones run from source to target.
+OUT, IN, BOTH = 1, 2, 3
+ECHO = 4  # the later of a directed pair's two edges; a reader that wants each neighbor once skips it
+HAS_WEIGHT, HAS_TIME, HAS_SINCE = 8, 16, 32
+SHUFFLED = 64  # the moment is the time plus a hash, which orders the edges of one time at random
+
+# Columns of `spans`. Columns OUT and IN count the edges that point that way, and column BOTH the neighbors.
+START, STOP, LIMIT, ARCHIVE_START, ARCHIVE_STOP = 0, 4, 5, 6, 7
+SPAN_COLUMNS = 8
+
 TARGET_SIDE, HIDDEN, DELETED = 1, 2, 4  # bits of `flags`
+_SCANNED_AT_ONCE = 32
 
 
 class Adjacency(NamedTuple):
+    """A node's slot is found through a page table, so a write copies only the pages that it changes."""
+
     pages: np.ndarray  # int32[pages]: the first slot of each run of PAGE nodes
-    spans: np.ndarray  # int32[slots, 4]
+    spans: np.ndarray  # int32[slots, SPAN_COLUMNS]
     keys: np.ndarray  # int64[slots]
     flags: np.ndarray  # uint8[slots]
     neighbors: np.ndarray  # int32[entries]
-    directions: np.ndarray  # uint8[entries]
-    weights: np.ndarray  # float64[entries, 0 if unweighted | 2 if directed (out, in) | 1]; NaN is no weight
+    marks: np.ndarray  # uint8[entries]; 0 where nothing has been written
+    moments: np.ndarray  # int64[entries]: the edge's place in time, in microseconds
+    weights: np.ndarray  # float64[entries, or 0 while no edge has one]
+    since: np.ndarray  # int64[the same]
+    types: np.ndarray  # uint32[the same]: one bit a type
+    removed: np.ndarray  # int32, ascending: entries that no longer count
+    now: int  # only the edges before this moment are read; a graph with archives is read at LATEST
+    directed: bool
 
 
 @inline
@@ -38,61 +60,135 @@ def slot(graph: Adjacency, node: int) -> int:
 
 
 @inline
-def row(graph: Adjacency, node: int) -> tuple[int, int]:
-    """The node's first entry, and the one past its last."""
-    at = slot(graph, node)
-    return graph.spans[at, START], graph.spans[at, START] + graph.spans[at, DEGREE]
-
-
-@inline
-def degree(graph: Adjacency, node: int) -> int:
-    return graph.spans[slot(graph, node), DEGREE]
-
-
-@inline
 def key(graph: Adjacency, node: int) -> int:
     return graph.keys[slot(graph, node)]
 
 
-@step
-def lower_bound(graph: Adjacency, start: int, stop: int, node: int) -> int:
-    """Where `node` stands, or would stand, among the entries start..stop of a row."""
-    wanted = key(graph, node)
+@inline
+def flags(graph: Adjacency, node: int) -> int:
+    return graph.flags[slot(graph, node)]
+
+
+@inline
+def opposite(direction: int) -> int:
+    return OUT + IN - direction
+
+
+@inline
+def bisect(values: np.ndarray, start: int, stop: int, wanted: int) -> int:
+    """The first of the ascending values[start:stop] that is not below `wanted`, or `stop`."""
     while start < stop:
         middle = (start + stop) >> 1
-        other = graph.neighbors[middle]
-        found = key(graph, other)
-        if found < wanted or (found == wanted and other < node):
-            start = middle + 1
-        else:
-            stop = middle
+        below = values[np.uint32(middle)] < wanted
+        start, stop = (middle + 1 if below else start), (stop if below else middle)
     return start
 
 
+@inline
+def front(graph: Adjacency, node: int) -> tuple[int, int]:
+    """The entries of a row that are not in its archive: the first, and the one past the last."""
+    at = slot(graph, node)
+    start, stop = np.int64(graph.spans[at, START]), np.int64(graph.spans[at, STOP])
+    if graph.now != LATEST and start < stop and graph.moments[np.uint32(stop - 1)] >= graph.now:
+        stop = bisect(graph.moments, start, stop, graph.now)
+    return start, stop
+
+
+@inline
+def row(graph: Adjacency, node: int) -> tuple[int, int]:
+    """The newest SAMPLED entries of a row. Readers go through them backwards."""
+    start, stop = front(graph, node)
+    return max(start, stop - SAMPLED), stop
+
+
+@inline
+def archive(graph: Adjacency, node: int) -> tuple[int, int]:
+    at = slot(graph, node)
+    return np.int64(graph.spans[at, ARCHIVE_START]), np.int64(graph.spans[at, ARCHIVE_STOP])
+
+
+@inline
+def part(graph: Adjacency, node: int, archived: int) -> tuple[int, int]:
+    """For reading a whole row: part 0 is its front, and part 1 its archive, in which `is_removed` must be asked."""
+    if archived:
+        return archive(graph, node)
+    return front(graph, node)
+
+
+@inline
+def is_removed(graph: Adjacency, entry: int) -> bool:
+    at = bisect(graph.removed, np.int64(0), np.int64(len(graph.removed)), entry)
+    return at < len(graph.removed) and graph.removed[at] == entry
+
+
+@inline
+def follows(marks: int, direction: int) -> bool:
+    """Whether an entry is one of its row's edges in that direction or, for BOTH, stands for its neighbor."""
+    return marks & ECHO == 0 if direction == BOTH else marks & direction != 0
+
+
+@inline
+def links(graph: Adjacency, node: int, direction: int) -> int:
+    """How many of a row's entries `follows` picks."""
+    at = slot(graph, node)
+    count = np.int64(graph.spans[at, direction])
+    if graph.now != LATEST:
+        first_later, end = front(graph, node)[1], np.int64(graph.spans[at, STOP])
+        if not graph.directed:  # all of a row's edges point the same way
+            return max(count - (end - first_later), 0)
+        for entry in range(first_later, end):
+            count -= follows(graph.marks[np.uint32(entry)], direction)
+    return count
+
+
+@inline
+def degree(graph: Adjacency, node: int) -> int:
+    return links(graph, node, BOTH)
+
+
+@inline
+def weight_at(graph: Adjacency, entry: int) -> float:
+    """NaN where the edge has no weight, and for the entry -1."""
+    return graph.weights[np.uint32(entry)] if entry >= 0 and graph.marks[np.uint32(entry)] & HAS_WEIGHT else np.nan
+
+
+@inline
+def _scan(neighbors: np.ndarray, start: int, stop: int, wanted: int) -> int:
+    """The last entry in start..stop that holds `wanted`, or -1."""
+    while stop - start >= _SCANNED_AT_ONCE:
+        found = False
+        for entry in range(np.uint64(stop - _SCANNED_AT_ONCE), np.uint64(stop)):  # no exit, so that it is vectorized
+            found |= neighbors[entry] == np.int32(wanted)
+        if found:
+            break
+        stop -= _SCANNED_AT_ONCE
+    for entry in range(stop - 1, start - 1, -1):
+        if neighbors[np.uint32(entry)] == wanted:
+            return entry
+    return -1
+
+
+@inline
+def find_pair(graph: Adjacency, node: int, other: int) -> tuple[int, int]:
+    """An entry of the edge from `node` to `other`, and one of the edge back, or -1. It scans the shorter row."""
+    swapped = graph.spans[slot(graph, other), BOTH] < graph.spans[slot(graph, node), BOTH]
+    owner, wanted = (np.int64(other), np.int64(node)) if swapped else (np.int64(node), np.int64(other))
+    leaving = entering = np.int64(-1)
+    for archived in range(2):
+        start, stop = part(graph, owner, archived)
+        while stop > start:
+            stop = _scan(graph.neighbors, start, stop, wanted)
+            if stop < 0 or (archived and is_removed(graph, stop)):
+                continue
+            marks = graph.marks[stop]
+            leaving, entering = (stop if marks & OUT else leaving), (stop if marks & IN else entering)
+            if not marks & ECHO:
+                return (entering, leaving) if swapped else (leaving, entering)
+    return leaving, entering
+
+
 @step
-def find_entry(graph: Adjacency, node: int, neighbor: int) -> int:
-    """The entry of `neighbor` in the row of `node`, or -1."""
-    start, stop = row(graph, node)
-    at = lower_bound(graph, np.int64(start), np.int64(stop), neighbor)
-    return at if at < stop and graph.neighbors[at] == neighbor else -1
-
-
-@kernel
-def find_edges(graph: Adjacency, pairs: np.ndarray, entries: np.ndarray) -> None:
-    """For each pair, the entry of the edge from its first node to its second, or -1."""
-    for index in range(len(pairs)):
-        at = find_entry(graph, pairs[index, 0], pairs[index, 1])
-        entries[index] = at if at >= 0 and graph.directions[at] & OUT else -1
-
-
-@kernel
-def count_shared(graph: Adjacency, pairs: np.ndarray, counts: np.ndarray) -> None:
-    """For each pair, the exact number of nodes linked with both, in either direction."""
-    for index in range(len(pairs)):
-        small, large = pairs[index, 0], pairs[index, 1]
-        if degree(graph, small) > degree(graph, large):
-            small, large = large, small
-        start, stop = row(graph, small)
-        counts[index] = 0
-        for entry in range(start, stop):
-            counts[index] += find_entry(graph, large, graph.neighbors[entry]) >= 0
+def between(graph: Adjacency, node: int, other: int) -> int:
+    """Which way two nodes are linked, as seen from the first: OUT, IN, BOTH or 0."""
+    leaving, entering = find_pair(graph, node, other)
+    return OUT * (leaving >= 0) + IN * (entering >= 0)

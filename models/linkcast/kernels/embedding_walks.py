@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcast.kernels.adjacency import Adjacency, find_entry, key, row
+from linkcast.kernels.adjacency import ECHO, Adjacency, between, degree, key, row
 from linkcast.kernels.ids import mix
 from linkcast.kernels.jit import inline, kernel
 
@@ -22,17 +22,20 @@ def random_walks(graph: Adjacency, starts: np.ndarray, seed: int, p: float, q: f
     """
     ceiling = max(1 / p, 1.0, 1 / q)
     for index in range(len(starts)):
-        node, last = starts[index], -1
+        node, last = np.int64(starts[index]), np.int64(-1)
         state = mix(key(graph, node) + mix(seed))
         for position in range(walks.shape[1]):
             walks[index, position] = node
             start, stop = row(graph, node)
             for _ in range(MOST_TRIES):
                 state = mix(state + 1)
-                following = graph.neighbors[start + int(_uniform(state) * (stop - start))]
+                entry = stop - 1 - int(_uniform(state) * (stop - start))
+                following = np.int64(graph.neighbors[entry])
+                if graph.marks[entry] & ECHO:
+                    continue
                 if last < 0 or (p == 1 and q == 1):
                     break
-                weight = 1 / p if following == last else 1.0 if find_entry(graph, last, following) >= 0 else 1 / q
+                weight = 1 / p if following == last else 1.0 if between(graph, last, following) else 1 / q
                 state = mix(state + 1)
                 if _uniform(state) * ceiling < weight:
                     break
@@ -49,10 +52,9 @@ def collapse(graph: Adjacency, hubs_first: np.ndarray, parents: np.ndarray) -> N
     for hub in hubs_first:
         start, stop = row(graph, hub)
         waiting = -1
-        for entry in range(start, stop):
+        for entry in range(stop - 1, start - 1, -1):
             leaf = graph.neighbors[entry]
-            leaf_start, leaf_stop = row(graph, leaf)
-            if parents[leaf] >= 0 or leaf_stop - leaf_start > 2 or stop - start <= 2:
+            if graph.marks[entry] & ECHO or parents[leaf] >= 0 or degree(graph, leaf) > 2 or degree(graph, hub) <= 2:
                 continue
             if waiting < 0:
                 waiting = leaf
@@ -61,7 +63,7 @@ def collapse(graph: Adjacency, hubs_first: np.ndarray, parents: np.ndarray) -> N
                 waiting = -1
     for node in hubs_first[::-1]:
         start, stop = row(graph, node)
-        for entry in range(start, stop):
+        for entry in range(stop - 1, start - 1, -1):
             if parents[node] < 0 and parents[graph.neighbors[entry]] < 0:
                 parents[node] = parents[graph.neighbors[entry]] = node
         if parents[node] < 0:

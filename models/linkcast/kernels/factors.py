@@ -6,14 +6,14 @@ bias followed by factors, and an edge's scaled weight is fitted by both biases p
 
 import numpy as np
 
-from linkcast.kernels.adjacency import IN, OUT, Adjacency, key, row
+from linkcast.kernels.adjacency import ECHO, IN, OUT, Adjacency, key, row
 from linkcast.kernels.jit import inline, kernel
 from linkcast.kernels.vectors import Lookup, table_row
 from linkcast.kernels.weight_scale import entry_weight, scaled
 
 BLOCK = 16
 DIRECTIONS = (OUT, IN)  # in the order of the blocks
-MOST_FITTED = 512  # entries of a row
+MOST_FITTED = 512  # neighbors of a node
 BIAS_RIDGE, SWEEPS = 1.5, 3
 
 
@@ -37,8 +37,11 @@ def list_weights(
     """A CSR of each node's edges in one direction: the other end's row in `table`, and the scaled weight."""
     count = bounds[0] = 0
     for index in range(len(nodes)):
-        start, stop = row(graph, nodes[index])
-        for entry in range(start, min(stop, start + MOST_FITTED)):
+        start, entry = row(graph, nodes[index])
+        left = MOST_FITTED
+        while left > 0 and entry > start:
+            entry -= 1
+            left -= graph.marks[entry] & ECHO == 0
             weight = entry_weight(graph, entry, direction)
             other = -1 if np.isnan(weight) else table_row(table, key(graph, graph.neighbors[entry]))
             if other >= 0:

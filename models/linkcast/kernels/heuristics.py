@@ -2,21 +2,9 @@
 
 import numpy as np
 
-from linkcast.kernels.adjacency import (
-    BOTH,
-    DEGREE,
-    IN,
-    IN_DEGREE,
-    OUT,
-    OUT_DEGREE,
-    Adjacency,
-    degree,
-    find_entry,
-    key,
-    row,
-    slot,
-)
+from linkcast.kernels.adjacency import BOTH, IN, OUT, Adjacency, between, degree, key, links
 from linkcast.kernels.jit import kernel, step
+from linkcast.kernels.neighbors import tally_shared
 from linkcast.kernels.profiles import NOWHERE, ROOT, Profile, advance, begin, degree_at, place_of, reached
 
 UNDIRECTED, DIRECTED, BIPARTITE = range(3)
@@ -27,32 +15,13 @@ STEPS, BUDGET = 5, 6000  # from each end, and entries read a step
 
 
 @kernel
-def neighbor_indices(graph: Adjacency, pairs: np.ndarray, out: np.ndarray) -> None:
+def neighbor_indices(graph: Adjacency, pairs: np.ndarray, flagged: np.ndarray, out: np.ndarray) -> None:
     """The five local indices, over the nodes that x points to and that point to y."""
     for index in range(len(pairs)):
-        x, y = pairs[index, 0], pairs[index, 1]
-        small, large, leaving = (x, y, OUT) if degree(graph, x) <= degree(graph, y) else (y, x, IN)
-        start, stop = row(graph, small)
-        other, last = row(graph, large)
-        merge = last - other < 16 * (stop - start)  # rows of like length are merged; a much longer one is searched
-        own, shared, adamic_adar, allocation = 0, 0, 0.0, 0.0
-        for entry in range(start, stop):
-            node = graph.neighbors[entry]
-            if not graph.directions[entry] & leaving:
-                continue
-            own += node == large
-            if merge:
-                wanted = key(graph, node)
-                while other < last and graph.neighbors[other] != node and key(graph, graph.neighbors[other]) <= wanted:
-                    other += 1
-                found = other if other < last and graph.neighbors[other] == node else -1
-            else:
-                found = find_entry(graph, large, node)
-            if found >= 0 and graph.directions[found] & (BOTH ^ leaving):
-                shared += 1
-                adamic_adar += 1 / np.log(degree(graph, node))
-                allocation += 1 / degree(graph, node)
-        outs, ins = graph.spans[slot(graph, x), OUT_DEGREE] - own, graph.spans[slot(graph, y), IN_DEGREE] - own
+        x, y = np.int64(pairs[index, 0]), np.int64(pairs[index, 1])
+        shared, adamic_adar, allocation = tally_shared(graph, x, y, np.int64(OUT), np.int64(IN), flagged)
+        own = between(graph, x, y) & OUT != 0
+        outs, ins = links(graph, x, OUT) - own, links(graph, y, IN) - own
         out[index, COMMON_NEIGHBORS], out[index, JACCARD] = shared, shared / max(outs + ins - shared, 1)
         out[index, PREFERENTIAL_ATTACHMENT] = np.float64(outs) * ins
         out[index, ADAMIC_ADAR], out[index, RESOURCE_ALLOCATION] = adamic_adar, allocation
@@ -70,7 +39,7 @@ def bipartite_indices(graph: Adjacency, pairs: np.ndarray, near: Profile, far: P
         shared, adamic_adar, allocation = 0, 0.0, 0.0
         for place in range(ROOT + 1, reached(far)):
             if place_of(near, far.nodes[place]) != NOWHERE:
-                size = graph.spans[slot(graph, far.nodes[place]), DEGREE]
+                size = degree(graph, far.nodes[place])
                 shared, adamic_adar, allocation = shared + 1, adamic_adar + 1 / np.log(size), allocation + 1 / size
         union = reached(near) - near.ends[1] + degree_at(far, ROOT) - shared
         out[index, COMMON_NEIGHBORS], out[index, JACCARD] = shared, shared / max(union, 1)
@@ -81,8 +50,8 @@ def bipartite_indices(graph: Adjacency, pairs: np.ndarray, near: Profile, far: P
 @step
 def _begin_both(graph: Adjacency, near: Profile, far: Profile, x: int, y: int, kind: int) -> None:
     """A directed edge whose reverse exists leaves the two nodes adjacent."""
-    entry = find_entry(graph, x, y)
-    hide = entry >= 0 and (kind != DIRECTED or graph.directions[entry] == OUT)
+    linked = between(graph, np.int64(x), np.int64(y))
+    hide = linked != 0 and (kind != DIRECTED or linked == OUT)
     begin(graph, near, np.int64(x), np.int64(y) if hide else -1)
     begin(graph, far, np.int64(y), np.int64(x) if hide else -1)
 

@@ -19,6 +19,8 @@ def _fingerprint(module: str) -> str:
     """A hash of a kernel module and of those it imports: numba's own cache misses edits to callees in other files."""
     source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
     imported = re.findall(r"^from linkcast\.kernels\.(\w+) import", source, re.MULTILINE)
+    for names in re.findall(r"^from linkcast\.kernels import (.+)", source, re.MULTILINE):
+        imported += [name.split()[0] for name in names.split(",")]
     return hashlib.sha256("".join([source, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.kernels import walks
-from linkcast.kernels.adjacency import IN, IN_DEGREE, OUT, OUT_DEGREE, Adjacency, degree, find_entry, key, slot
+from linkcast.kernels.adjacency import IN, OUT, Adjacency, between, degree, key, links
 from linkcast.kernels.jit import kernel, step
 from linkcast.kernels.profiles import ROOT, Profile
 from linkcast.kernels.scales import label_nodes, merge_nodes
@@ -44,12 +44,12 @@ def describe_pairs(
     subgraphs.starts[0] = subgraphs.offsets[0] = 0
     for index in range(len(pairs)):
         source, target = np.int64(pairs[index, 0]), np.int64(pairs[index, 1])
-        entry = find_entry(graph, source, target)
+        linked = between(graph, source, target)
         for end in range(2):
             profile, root, other = (first, source, target) if end == 0 else (second, target, source)
             # One walk from a node serves all the pairs in a row that hide none of its links.
-            if index == 0 or profile.nodes[ROOT] != root or entry >= 0 or profile.state[1] >= 0:
-                walk(graph, profile, root, other if entry >= 0 else -1, recipe.budgets, ends[end])
+            if index == 0 or profile.nodes[ROOT] != root or linked or profile.state[1] >= 0:
+                walk(graph, profile, root, other if linked else -1, recipe.budgets, ends[end])
         ranks = (degree(graph, source), key(graph, source)), (degree(graph, target), key(graph, target))
         swap = int(recipe.undirected and ranks[0] > ranks[1])
         x, y = (second, first) if swap else (first, second)
@@ -59,22 +59,21 @@ def describe_pairs(
             out[column], out[END_FEATURES + column] = ends[swap, column], ends[1 - swap, column]
         meet(graph, x, y, out, out[2 * END_FEATURES :])
         if recipe.directed:
-            _describe_directions(graph, x, y, entry, recipe.budgets[1], out)
+            _describe_directions(graph, x, y, linked, recipe.budgets[1], out)
         if recipe.scales:
             _enclose(graph, x, y, recipe, work, index * recipe.scales, subgraphs)
 
 
 @step
-def _describe_directions(graph: Adjacency, x: Profile, y: Profile, entry: int, budget: int, out: np.ndarray) -> None:
+def _describe_directions(graph: Adjacency, x: Profile, y: Profile, linked: int, budget: int, out: np.ndarray) -> None:
     """Walks ignore any link between the ends; the reverse edge, which is not the pair's own, is told apart."""
-    between = graph.directions[entry] if entry >= 0 else 0
-    own, source, target = between & OUT != 0, slot(graph, x.nodes[ROOT]), slot(graph, y.nodes[ROOT])
-    out[walks.OUT_DEGREE] = graph.spans[source, OUT_DEGREE] - own
-    out[walks.IN_DEGREE] = graph.spans[source, IN_DEGREE]
-    out[END_FEATURES + walks.OUT_DEGREE] = graph.spans[target, OUT_DEGREE]
-    out[END_FEATURES + walks.IN_DEGREE] = graph.spans[target, IN_DEGREE] - own
+    own, source, target = linked & OUT != 0, x.nodes[ROOT], y.nodes[ROOT]
+    out[walks.OUT_DEGREE] = links(graph, source, OUT) - own
+    out[walks.IN_DEGREE] = links(graph, source, IN)
+    out[END_FEATURES + walks.OUT_DEGREE] = links(graph, target, OUT)
+    out[END_FEATURES + walks.IN_DEGREE] = links(graph, target, IN) - own
     directed = out[2 * END_FEATURES + PAIR_FEATURES :]
-    directed[REVERSE] = between & IN != 0
+    directed[REVERSE] = linked & IN != 0
     meet_directed(graph, x, y, budget, directed)
 
 
@@ -87,7 +86,7 @@ def _enclose(
     size = choose_nodes(graph, x, y, recipe.hops, recipe.nodes_per_hop, recipe.by_mass, work, chosen)
     link_nodes(graph, chosen, size, work)
     write_rows(work, size, start, out)
-    write_inputs(graph, x, y, start, size, out)
+    write_inputs(x, y, start, size, out)
     for scale in range(recipe.scales):
         if scale:
             start, size = start + size, merge_nodes(start, size, recipe.whole_groups, work, out)

@@ -5,19 +5,18 @@ mass an entry and drops the rest, which are mostly hubs. So a profile is exact o
 bound that does not depend on node numbering.
 """
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.kernels.adjacency import BOTH, DEGREE, START, Adjacency, find_entry, slot
+from linkcast.kernels.adjacency import BOTH, ECHO, Adjacency, degree, follows, row
 from linkcast.kernels.jit import inline, step
+from linkcast.kernels.scratch import scratch
 
 MOST_STEPS = 6
 MOST_PLACES = 1 << 16  # the budgets of one profile's steps must sum to less
 NOWHERE, ROOT = 0, 1  # places
 _BUCKETS, _BUCKET_SHIFT, _ONE = 128, 21, 0x3F800000  # four buckets an octave below 1.0, from the bits of a float32
-_NEVER = 1 << 30
 
 
 class Profile(NamedTuple):
@@ -25,7 +24,8 @@ class Profile(NamedTuple):
 
     places: np.ndarray  # uint16[graph size]: each node's place, or NOWHERE
     nodes: np.ndarray  # int32[places]
-    rows: np.ndarray  # int32[places, 3]: the first entry, the degree, and the position of the hidden entry
+    rows: np.ndarray  # int32[places, 3]: the first entry, the degree, and the entry past the last
+    directions: np.ndarray  # uint8[places]: in a directed graph, which way each neighbor is linked with the root
     mass: np.ndarray  # float32[steps + 1, places]: the probability or number of walks that stand here
     hits: np.ndarray  # float32[steps + 1, places]: how many frontier nodes led here
     ends: np.ndarray  # int64[steps + 1]: one past the last place found by each step
@@ -34,15 +34,13 @@ class Profile(NamedTuple):
     buckets: np.ndarray  # int64[_BUCKETS]
 
 
-_scratch = threading.local()
-
-
 def scratch_profiles(size: int) -> tuple[Profile, Profile]:
     """This thread's two profiles, for a graph of `size` nodes."""
-    if getattr(_scratch, "size", -1) < size:
-        _scratch.size = size + size // 8 + 1024
-        _scratch.profiles = _new_profile(_scratch.size), _new_profile(_scratch.size)
-    return _scratch.profiles
+    return scratch(_new_profiles, size)
+
+
+def _new_profiles(size: int) -> tuple[Profile, Profile]:
+    return _new_profile(size), _new_profile(size)
 
 
 def _new_profile(size: int) -> Profile:
@@ -51,6 +49,7 @@ def _new_profile(size: int) -> Profile:
         places=np.zeros(size, np.uint16),
         nodes=np.zeros(width, np.int32),
         rows=np.zeros((width, 3), np.int32),
+        directions=np.zeros(width, np.uint8),
         mass=np.zeros((MOST_STEPS + 1, width), np.float32),
         hits=np.zeros((MOST_STEPS + 1, width), np.float32),
         ends=np.zeros(MOST_STEPS + 1, np.int64),
@@ -78,23 +77,30 @@ def degree_at(profile: Profile, place: int) -> int:
 
 
 @inline
-def entry_at(profile: Profile, place: int, position: int) -> int:
-    """The entry at this position of the place's row, as if the hidden edge were absent."""
-    return np.uint32(profile.rows[place, 0] + position + (position >= profile.rows[place, 2]))
+def row_at(profile: Profile, place: int) -> tuple[int, int]:
+    return np.int64(profile.rows[np.uint32(place), 0]), np.int64(profile.rows[np.uint32(place), 2])
 
 
 @step
 def _look_up_rows(graph: Adjacency, profile: Profile, first: int, stop: int) -> None:
     for place in range(np.uint32(first), np.uint32(stop)):
-        at = slot(graph, profile.nodes[place])
-        profile.rows[place, 0], profile.rows[place, 1] = graph.spans[at, START], graph.spans[at, DEGREE]
-        profile.rows[place, 2] = _NEVER
+        node = profile.nodes[place]
+        profile.rows[place, 0], profile.rows[place, 2] = row(graph, node)
+        profile.rows[place, 1] = degree(graph, node)
     for end in range(2 if profile.state[1] >= 0 else 0):
-        node, other = profile.state[1 + end], profile.state[2 - end]
-        place = place_of(profile, node)
+        place = place_of(profile, profile.state[1 + end])
         if place >= first:
             profile.rows[place, 1] -= 1
-            profile.rows[place, 2] = find_entry(graph, node, other) - profile.rows[place, 0]
+
+
+@step
+def note_directions(graph: Adjacency, profile: Profile) -> None:
+    """Fill `directions`, after the first step."""
+    for place in range(profile.ends[1]):
+        profile.directions[place] = 0
+    start, stop = row_at(profile, ROOT)
+    for entry in range(start, stop):
+        profile.directions[place_of(profile, graph.neighbors[entry])] |= graph.marks[entry] & BOTH
 
 
 @step
@@ -161,13 +167,20 @@ def advance(graph: Adjacency, profile: Profile, budget: int, direction: int, as_
     for index in range(chosen):
         source = np.uint32(profile.frontier[index, 0])
         share = before[source] / np.float32(degree_at(profile, source)) if as_probability else before[source]
-        start, skip = profile.rows[source, 0], profile.rows[source, 2]
-        for position in range(profile.frontier[index, 1]):
-            entry = np.uint32(start + position + (position >= skip))
-            if direction != BOTH and not graph.directions[entry] & direction:
+        owner, hidden, root = nodes[source], profile.state[1], profile.state[2]
+        skipped = hidden if owner == root else root if owner == hidden else -1
+        start, entry = row_at(profile, source)
+        left = np.int64(profile.frontier[index, 1])
+        while left > 0 and entry > start:
+            entry -= 1
+            node = np.uint32(graph.neighbors[np.uint32(entry)])
+            if node == skipped:
+                continue
+            marks = graph.marks[np.uint32(entry)] if graph.directed else np.uint8(BOTH)
+            left -= marks & ECHO == 0
+            if not follows(marks, direction):
                 continue
             # No branch on whether the node is new: it would be mispredicted half the time.
-            node = np.uint32(graph.neighbors[entry])
             known = np.uint32(places[node])
             place = np.uint32(known + count * (known == NOWHERE))
             nodes[count], places[node] = node, place

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from linkcast.kernels.adjacency import IN, OUT, Adjacency, degree, find_entry, key, row
+from linkcast.kernels.adjacency import IN, OUT, SAMPLED, Adjacency, between, key, row
 from linkcast.kernels.ids import mix
 from linkcast.kernels.jit import inline, step
 from linkcast.kernels.profiles import NOWHERE, ROOT, Profile, degree_at, place_of
@@ -13,7 +13,7 @@ from linkcast.kernels.walks import direction_to
 
 # A node's inputs. All are sums over its members, so merging adds them. The last four are for directed graphs.
 MEMBERS, DEGREE, FROM_X, FROM_Y, DIRECTIONS = 0, 1, 2, 6, 10
-MOST_READ = 16  # a row is read whole if that takes at most this many entries for each binary search spared
+MOST_READ = 16  # a row is read whole if that takes at most this many entries for each search spared
 
 
 def input_count(directed: bool) -> int:
@@ -106,15 +106,15 @@ def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace)
         local[chosen[number]] = number + 1
     for number in range(size):
         node = chosen[number]
-        if degree(graph, node) <= MOST_READ * size:
-            start, stop = row(graph, node)
+        start, stop = row(graph, node)
+        if stop - start <= min(MOST_READ * size, SAMPLED - 1):
             for entry in range(np.uint32(start), np.uint32(stop)):
                 found = local[np.uint32(graph.neighbors[entry])]
                 if found:
                     _link_both(work, number, np.int64(found) - 1)
         else:  # a hub's links show in the other rows, except those with other hubs
             for at in range(hub_count):
-                if find_entry(graph, node, chosen[hubs[at]]) >= 0:
+                if between(graph, np.int64(node), np.int64(chosen[hubs[at]])):
                     _link_both(work, number, np.int64(hubs[at]))
             hubs[hub_count] = number
             hub_count += 1
@@ -140,7 +140,7 @@ def write_rows(work: Workspace, size: int, first: int, out: Subgraphs) -> None:
 
 
 @step
-def write_inputs(graph: Adjacency, x: Profile, y: Profile, first: int, size: int, out: Subgraphs) -> None:
+def write_inputs(x: Profile, y: Profile, first: int, size: int, out: Subgraphs) -> None:
     for at in range(first, first + size):
         inputs, node = out.inputs[at], out.origins[at]
         inputs[MEMBERS] = 1
@@ -152,6 +152,6 @@ def write_inputs(graph: Adjacency, x: Profile, y: Profile, first: int, size: int
             inputs[column], inputs[column + 1] = profile.mass[1, place], profile.mass[2, place]
             inputs[column + 2], inputs[column + 3] = profile.mass[3, place], profile.hits[2, place]
             if len(inputs) > DIRECTIONS:
-                direction = direction_to(graph, profile, place)
+                direction = direction_to(profile, place)
                 inputs[DIRECTIONS + 2 * end] = direction & OUT != 0
                 inputs[DIRECTIONS + 2 * end + 1] = direction & IN != 0

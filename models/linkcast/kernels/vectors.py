@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.kernels.adjacency import Adjacency, key, row
+from linkcast.kernels.adjacency import ECHO, Adjacency, key, row
 from linkcast.kernels.jit import inline, kernel, step
 
 MOST_AVERAGED = 64  # neighbors looked at for a node that has no vector
@@ -47,8 +47,8 @@ def find_rows(table: Lookup, keys: np.ndarray, rows: np.ndarray) -> None:
 def _neighbors_mean(graph: Adjacency, table: Lookup, node: int, skipped: int, vector: np.ndarray) -> None:
     start, stop = row(graph, node)
     seen = found = 0
-    for entry in range(start, stop):
-        if graph.neighbors[entry] == skipped:
+    for entry in range(stop - 1, start - 1, -1):
+        if graph.neighbors[entry] == skipped or graph.marks[entry] & ECHO:
             continue
         at = table_row(table, key(graph, graph.neighbors[entry]))
         if at >= 0:

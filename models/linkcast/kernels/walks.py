@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcast.kernels.adjacency import BOTH, Adjacency, degree, find_entry
+from linkcast.kernels.adjacency import BOTH, ECHO, Adjacency, between, degree
 from linkcast.kernels.jit import inline, step
 from linkcast.kernels.profiles import (
     ROOT,
@@ -10,9 +10,10 @@ from linkcast.kernels.profiles import (
     advance,
     begin,
     degree_at,
-    entry_at,
+    note_directions,
     place_of,
     reached,
+    row_at,
 )
 
 STEPS = 4  # from each end, so walks of up to twice this length meet
@@ -57,6 +58,8 @@ def walk(graph: Adjacency, profile: Profile, root: int, hidden: int, budgets: np
             norm += mass[place] * mass[place] / np.float32(max(degree_at(profile, place), 1))
         out[REACHED + level - 1] = reached(profile) - profile.ends[level - 1]
         out[KEPT + level - 1], out[NORM + level - 1] = kept, norm
+    if graph.directed:
+        note_directions(graph, profile)
     out[DEGREE] = degree_at(profile, ROOT)
     share = 1 / max(out[REACHED], 1)
     for place in range(ROOT + 1, profile.ends[1]):
@@ -73,11 +76,9 @@ def walk(graph: Adjacency, profile: Profile, root: int, hidden: int, budgets: np
 
 
 @inline
-def direction_to(graph: Adjacency, profile: Profile, place: int) -> int:
+def direction_to(profile: Profile, place: int) -> int:
     """Which way the root's link with the node at this place points; 0 if the first step did not read one."""
-    if ROOT < place < profile.ends[1]:
-        return np.int64(graph.directions[entry_at(profile, ROOT, np.int64(place) - ROOT - 1)])
-    return 0
+    return np.int64(profile.directions[place]) if ROOT < place < profile.ends[1] else 0
 
 
 @step
@@ -153,7 +154,7 @@ def _shared(graph: Adjacency, small: Profile, large: Profile, out: np.ndarray) -
         shared = ROOT < place_of(large, node) < large.ends[1]
         if not shared and searches:
             searches -= 1
-            shared = find_entry(graph, large.nodes[ROOT], node) >= 0
+            shared = between(graph, np.int64(large.nodes[ROOT]), np.int64(node)) != 0
         if shared:
             size = degree(graph, node)
             out[SHARED] += 1
@@ -167,18 +168,21 @@ def meet_directed(graph: Adjacency, x: Profile, y: Profile, budget: int, out: np
     """Count the short paths from x to y apart for each pattern of directions, reading at most `budget` entries."""
     each = max(budget // max(x.ends[1] - ROOT - 1, 1), 8)
     for place in range(ROOT + 1, x.ends[1]):
-        first, size = direction_to(graph, x, place), degree_at(x, place)
-        last = direction_to(graph, y, place_of(y, x.nodes[place]))
+        first, size = direction_to(x, place), degree_at(x, place)
+        last = direction_to(y, place_of(y, x.nodes[place]))
         for pattern in range(4 if last else 0):
             if (first >> (pattern >> 1)) & (last >> (pattern & 1)) & 1:
                 out[DIRECTED_SHARED + pattern] += 1
                 out[DIRECTED_SHARED + 4 + pattern] += 1 / size
-        for position in range(min(size, each)):
-            entry = entry_at(x, place, position)
+        start, entry = row_at(x, place)
+        left = each
+        while left > 0 and entry > start:
+            entry -= 1
+            left -= graph.marks[entry] & ECHO == 0
             there = place_of(y, graph.neighbors[entry])
-            arriving = direction_to(graph, y, there)
+            arriving = direction_to(y, there)
             if arriving:
-                middle, weight = graph.directions[entry], np.sqrt(size / degree_at(y, there)) / min(size, each)
+                middle, weight = graph.marks[entry], np.sqrt(size / degree_at(y, there)) / min(size, each)
                 for pattern in range(8):
                     if (first >> (pattern >> 2)) & (middle >> (pattern >> 1 & 1)) & (arriving >> (pattern & 1)) & 1:
                         out[DIRECTED_PATHS + pattern] += weight

@@ -1,28 +1,30 @@
 """What the weights around a pair say of its own, which is read as absent.
 
 Each end is described once a way. The first way runs with the pair: the edges that leave its source and those that
-enter its target. A directed graph has a second way, against it. Only the first SAMPLE neighbors of a node are read.
+enter its target. A directed graph has a second way, against it. Only the newest SAMPLE neighbors of a node are read.
 """
 
 import numpy as np
 
 from linkcast.kernels.adjacency import (
+    ECHO,
     IN,
-    IN_DEGREE,
     OUT,
-    OUT_DEGREE,
+    TARGET_SIDE,
     Adjacency,
     degree,
-    find_entry,
+    find_pair,
+    flags,
     key,
-    lower_bound,
+    links,
+    opposite,
     row,
-    slot,
+    weight_at,
 )
 from linkcast.kernels.factors import BLOCK, block
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.vectors import Lookup, table_row
-from linkcast.kernels.weight_scale import entry_weight, opposite, scaled
+from linkcast.kernels.weight_scale import entry_weight, scaled
 
 SAMPLE, RANKED = 64, 31
 
@@ -83,13 +85,13 @@ def _describe_own(
     total = squares = raw = offset = residuals = 0.0
     like_factors = factors_mass = like_bias = bias_mass = like_degree = degree_mass = 0.0
     least, most = np.inf, -np.inf
-    for entry in range(start, stop):
+    for entry in range(stop - 1, start - 1, -1):
         other = graph.neighbors[entry]
         if other == partner:
             continue
-        seen += 1
-        if seen > SAMPLE:
+        if seen == SAMPLE:
             break
+        seen += graph.marks[entry] & ECHO == 0
         weight = entry_weight(graph, entry, direction)
         if np.isnan(weight):
             continue
@@ -127,36 +129,31 @@ def _describe_own(
 
 
 @step
-def _find_shared(graph: Adjacency, pair: np.ndarray, entries: np.ndarray) -> tuple[int, float]:
-    """List the entries, in both rows, of the shared neighbors in the smaller row's sample.
+def _find_shared(graph: Adjacency, pair: np.ndarray, linked: bool, entries: np.ndarray) -> tuple[int, float]:
+    """List the shared neighbors in the smaller row's sample, each with the edges that leave and enter each end.
 
     Returns their number, and how many neighbors each one stands for.
     """
     difference = degree(graph, pair[0]) - degree(graph, pair[1])
     small = 1 if difference > 0 or (difference == 0 and key(graph, pair[0]) > key(graph, pair[1])) else 0
-    start, stop = row(graph, pair[small])
-    at, end = np.int64(row(graph, pair[1 - small])[0]), np.int64(row(graph, pair[1 - small])[1])
-    available = stop - start - (find_entry(graph, pair[small], pair[1 - small]) >= 0)
+    node, large = np.int64(pair[small]), np.int64(pair[1 - small])
+    start, entry = row(graph, node)
     seen = count = 0
-    for entry in range(start, stop):
-        other = graph.neighbors[entry]
-        if other == pair[1 - small]:
+    same_side = (flags(graph, node) ^ flags(graph, large)) & TARGET_SIDE == 0
+    while same_side and seen < SAMPLE and entry > start:
+        entry -= 1
+        other = np.int64(graph.neighbors[entry])
+        if other == large or graph.marks[entry] & ECHO:
             continue
         seen += 1
-        if seen > SAMPLE:
-            break
-        if end - at > 8 * (stop - entry):
-            at = lower_bound(graph, at, end, other)
-        else:
-            limit = min(end, at + 64)
-            while at < limit and graph.neighbors[at] != other and key(graph, graph.neighbors[at]) < key(graph, other):
-                at += 1
-            if at == limit:
-                at = lower_bound(graph, at, end, other)
-        if at < end and graph.neighbors[at] == other:
-            entries[small, count], entries[1 - small, count] = entry, at
+        leaving, entering = find_pair(graph, large, other)
+        if max(leaving, entering) >= 0:
+            found = entries[count]
+            found[1 - small, 0], found[1 - small, OUT], found[1 - small, IN] = other, leaving, entering
+            leaving, entering = find_pair(graph, node, other) if graph.directed else (entry, entry)
+            found[small, 0], found[small, OUT], found[small, IN] = other, leaving, entering
             count += 1
-    return count, max(1.0, available / SAMPLE)
+    return count, max(1.0, (degree(graph, node) - linked) / SAMPLE)
 
 
 @step
@@ -176,13 +173,13 @@ def _list_shared(
     """
     kept = 0
     for index in range(count):
-        other = graph.neighbors[entries[0, index]]
+        other = entries[index, 0, 0]
         at, complete = table_row(table, key(graph, other)), True
         for end in range(2):
             way = directions[end]
-            weight = entry_weight(graph, entries[end, index], way)
+            weight = weight_at(graph, entries[index, end, way])
             if np.isnan(weight):
-                weight = entry_weight(graph, entries[end, index], opposite(way))
+                weight = weight_at(graph, entries[index, end, opposite(way)])
             complete &= not np.isnan(weight)
             listed[end, kept, 0], listed[end, kept, 1] = scaled(scale, weight), weight
             listed[end, kept, 2], listed[end, kept, 3] = (
@@ -238,15 +235,15 @@ def describe_pairs(
 ) -> None:
     """Fill zeroed float32[pairs, 2, ways, COLUMNS]. The factors start at column `first` of `table` and of `vectors`.
 
-    The scratch arrays are int64[2, SAMPLE], float64[SAMPLE] and float64[2, SAMPLE, 4].
+    The scratch arrays are int64[SAMPLE, 2, 3], float64[SAMPLE] and float64[2, SAMPLE, 4].
     """
     ways = out.shape[2]
     for index in range(len(pairs)):
         pair = pairs[index]
-        entry = find_entry(graph, pair[0], pair[1])
-        linked = entry >= 0 and graph.directions[entry] & OUT != 0
-        reverse = entry >= 0 and ways == 2 and graph.directions[entry] & IN != 0
-        shared, stands_for = _find_shared(graph, pair, entries)
+        own_edge, reverse_edge = find_pair(graph, pair[0], pair[1])
+        linked, adjacent = own_edge >= 0, max(own_edge, reverse_edge) >= 0
+        reverse = weight_at(graph, reverse_edge) if ways == 2 else np.nan
+        shared, stands_for = _find_shared(graph, pair, adjacent, entries)
         for way in range(ways):
             # An undirected pair has no source, so both of its ends are read as one would be.
             directions = (OUT, OUT) if undirected else (IN, OUT) if way else (OUT, IN)
@@ -256,13 +253,13 @@ def describe_pairs(
                 direction = directions[end]
                 own = vectors[index, end, first + block(direction) :]
                 far = vectors[index, 1 - end, first + block(opposite(direction)) :]
-                apart = degree(graph, partner) - (entry >= 0)
+                apart = degree(graph, partner) - adjacent
                 _describe_own(graph, table, first, scale, node, partner, apart, direction, own, far, values, described)
-                edges = graph.spans[slot(graph, node), OUT_DEGREE if direction == OUT else IN_DEGREE]
+                edges = links(graph, node, direction)
                 described[DEGREE] = np.log1p(edges - (linked and way == 0))
                 described[SHARED] = np.log1p(shared * stands_for)
-                described[OVERLAP] = shared * stands_for / max(degree(graph, node) - (entry >= 0), 1)
+                described[OVERLAP] = shared * stands_for / max(degree(graph, node) - adjacent, 1)
                 if count:
                     _describe_shared(scale, listed[end], listed[1 - end], count, described)
-                if reverse and not np.isnan(entry_weight(graph, entry, IN)):
-                    described[REVERSE], described[HAS_REVERSE] = scaled(scale, entry_weight(graph, entry, IN)), 1
+                if not np.isnan(reverse):
+                    described[REVERSE], described[HAS_REVERSE] = scaled(scale, reverse), 1

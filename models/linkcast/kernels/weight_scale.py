@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcast.kernels.adjacency import IN, OUT, Adjacency
+from linkcast.kernels.adjacency import Adjacency, weight_at
 from linkcast.kernels.jit import inline, kernel
 
 LINEAR, LOG, ASINH = range(3)
@@ -25,15 +25,7 @@ def scaled(scale: np.ndarray, weight: float) -> float:
 @inline
 def entry_weight(graph: Adjacency, entry: int, direction: int) -> float:
     """The weight of the edge that leaves (OUT) or enters (IN) the entry's row, or NaN."""
-    columns = graph.weights.shape[1]
-    if columns == 0 or graph.directions[entry] & direction == 0:
-        return np.nan
-    return graph.weights[entry, 0 if direction == OUT else columns - 1]
-
-
-@inline
-def opposite(direction: int) -> int:
-    return OUT + IN - direction
+    return weight_at(graph, entry) if graph.marks[entry] & direction else np.nan
 
 
 @kernel

@@ -9,6 +9,7 @@ import numpy as np
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.kernels import heuristics as kernels
 from linkcast.kernels.profiles import scratch_profiles
+from linkcast.kernels.scratch import node_flags
 from linkcast.learning.catalog import HEURISTICS
 from linkcast.learning.model import LinkModel, NoSettings, Run
 from linkcast.terms import Kind
@@ -23,7 +24,7 @@ def local_indices(graph: Graph, pairs: np.ndarray) -> np.ndarray:
     if graph.kind is Kind.BIPARTITE:
         kernels.bipartite_indices(graph.adjacency, as_pairs(pairs), *scratch_profiles(graph.size), out)
     else:
-        kernels.neighbor_indices(graph.adjacency, as_pairs(pairs), out)
+        kernels.neighbor_indices(graph.adjacency, as_pairs(pairs), node_flags(graph.size), out)
     return out
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linkcast.graph.snapshot import Graph, as_pairs, by_popularity
+from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.kernels import adjacency as layout
 from linkcast.kernels.candidates import rooted_pagerank
 from linkcast.kernels.profiles import MOST_PLACES, ROOT, scratch_profiles
@@ -65,7 +65,7 @@ class Candidates:
                 pool = np.setdiff1d(self._allowed(graph.popular[:depth]), np.concatenate([offered, graph.touched]))
             pool = np.concatenate([pool, self._allowed(graph.touched)])
         pool = np.setdiff1d(pool, offered)
-        return pool[by_popularity(graph.kind, graph.adjacency.spans[graph.slots(pool)], graph.keys(pool))[:count]]
+        return graph.by_popularity(pool)[:count]
 
     @cached_property
     def _offered(self) -> tuple[np.ndarray, np.ndarray]:
@@ -88,10 +88,8 @@ class Candidates:
         wanted = layout.TARGET_SIDE if graph.kind is Kind.BIPARTITE and not self.from_target else 0
         mask = (graph.flags(nodes) == wanted) & (nodes != self.node)
         if self.has_edges:
-            row = graph.row(self.node)
-            linked = graph.adjacency.directions[row] & (layout.IN if self.from_target else layout.OUT) != 0
             barred = np.zeros(graph.size, bool)
-            barred[graph.adjacency.neighbors[row][linked]] = True
+            barred[graph.edges_of(self.node, leaving=not self.from_target, entering=self.from_target).others] = True
             mask &= ~barred[nodes]
         if self.category is not None:
             mask &= np.isin(nodes, graph.nodes.in_category(self.category))

@@ -8,7 +8,6 @@ import numpy as np
 
 from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels.adjacency import count_shared
 from linkcast.learning.model import LinkModel, WeightModel
 from linkcast.lists.candidates import Candidates
 from linkcast.terms import RankBy, Side
@@ -72,7 +71,7 @@ def recommend(
     numbers, shared = np.full((len(page), 4), None), np.zeros(len(page), np.int64)
     if node >= 0 and len(page):
         pairs, unscored = candidates.pairs(page), slice(0 if by_weight else len(values), None)
-        count_shared(graph.adjacency, pairs, shared)
+        shared = graph.shared_counts(pairs)
         if weight_model:
             numbers[:, 1:] = weight_model.predict(graph, pairs)
         if len(pairs[unscored]):

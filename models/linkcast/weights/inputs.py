@@ -22,7 +22,7 @@ def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray
         return vectors
     columns = table.parts[factors.PART]
     described = np.zeros((len(pairs), 2, 2 if graph.kind is Kind.DIRECTED else 1, COLUMNS), np.float32)
-    scratch = np.empty((2, SAMPLE), np.int64), np.empty(SAMPLE), np.empty((2, SAMPLE, 4))
+    scratch = np.empty((SAMPLE, 2, 3), np.int64), np.empty(SAMPLE), np.empty((2, SAMPLE, 4))
     undirected = graph.kind is Kind.UNDIRECTED
     describe_pairs(
         graph.adjacency, undirected, table.lookup, columns.start, np.array(scale), pairs, vectors, *scratch, described

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tests import graphs
 
 from linkcast.graph.changes import DeleteEdge, SetEdge
+from linkcast.graph.edge_list import NO_ARRIVAL
 from linkcast.graph.overlay import apply
 from linkcast.kernels import walks
 from linkcast.kernels.profiles import scratch_profiles
@@ -80,7 +81,9 @@ def test_inputs_are_the_same_with_and_without_the_pairs_edge(kind, rows, config)
 
 @given(rows=graphs.random_rows())
 def test_inputs_do_not_depend_on_numbering_or_on_the_overlay(kind, rows):
-    written = apply(graphs.graph(kind, rows[::-2]), [SetEdge(*row) for row in graphs.shuffled(rows)])
+    written = apply(
+        graphs.graph(kind, rows[::-2]), [SetEdge(*row, arrival=NO_ARRIVAL) for row in graphs.shuffled(rows)]
+    )
     assert_same(inputs_of(graphs.graph(kind, rows), rows, TIGHT), inputs_of(written, rows, TIGHT))
 
 

@@ -38,7 +38,7 @@ class Case:
         self.pairs = np.array([(a, b) for a, b in [*linked, *mixed] if a != b], np.int32)
 
     def neighbors(self, node, without):
-        return [other for other in self.graph.adjacency.neighbors[self.graph.row(node)].tolist() if other != without]
+        return [other for other in self.graph.neighbors(node).tolist() if other != without]
 
     def weight(self, node, other, leaving):
         return self.weights.get((node, other) if leaving else (other, node), np.nan)

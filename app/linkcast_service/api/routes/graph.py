@@ -77,7 +77,7 @@ async def get_node(query: Annotated[NodeQuery, Query()], request: Request) -> Re
         graph, revision, _ = service.runtime.graph.snapshot
         node = browse.find_node(graph, query.id, query.side)
         edges = browse.node_edges(graph, int(node[0]))
-        others, outward, weights = (column[query.rows()] for column in edges)
+        others, outward, weights, _ = (column[query.rows()] for column in edges)
         ways = ("both", "both") if graph.kind is Kind.UNDIRECTED else ("in", "out")
         neighbors = [
             node_name(other) | {"direction": ways[out], "weight": weight}
