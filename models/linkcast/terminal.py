@@ -5,8 +5,10 @@ Nothing heavy is imported here, so that `--help` is quick.
 
 import inspect
 import io
+import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
@@ -61,6 +63,7 @@ _READING: dict[str, Any] = {
     "raw": Annotated[bool, Option("--raw", help="Neither add nor remove the apostrophe that shields a formula.")],
 }
 Command = Callable[..., None]
+RETRY_SECONDS, GRACE_SECONDS = 0.05, 5  # until a lost signal is sent again, and until SIGTERM stops waiting
 
 
 def reading_options(*names: str) -> Callable[[Command], Command]:
@@ -140,12 +143,39 @@ def make_app(**options: Any) -> typer.Typer:
     )
 
 
+def _stop_on_signals() -> None:
+    """Make SIGTERM unwind the program, which removes partial files, and see that it and Ctrl-C are never lost.
+
+    A handler's exception is dropped if it is raised in a finalizer or a callback from C, where numba spends much of a
+    compilation. And an exit waits for the threads that are compiling.
+    """
+
+    def later(seconds: float, action: Callable[..., None], *arguments: int) -> None:
+        timer = threading.Timer(seconds, action, arguments)
+        timer.daemon = True
+        timer.start()
+
+    def terminate(number: int, _: object) -> None:
+        later(GRACE_SECONDS, os._exit, 128 + number)
+        sys.exit(128 + number)
+
+    def dropped(event: "sys.UnraisableHookArgs") -> None:
+        if event.exc_type in (SystemExit, KeyboardInterrupt):
+            number = signal.SIGTERM if event.exc_type is SystemExit else signal.SIGINT
+            later(RETRY_SECONDS, os.kill, os.getpid(), number)
+        else:
+            sys.__unraisablehook__(event)
+
+    signal.signal(signal.SIGTERM, terminate)
+    sys.unraisablehook = dropped
+
+
 def run(app: typer.Typer) -> None:
     """Run a program. What the user can put right gets one message and exit status 1."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # an id need not fit the locale
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding removes partial files
+    _stop_on_signals()
     try:
         app()
     except LinkcastError as error:

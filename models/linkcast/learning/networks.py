@@ -1,7 +1,9 @@
 """What all the PyTorch models share: the device, seeding, and parameters as arrays."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import torch
@@ -14,18 +16,51 @@ from linkcast.terms import Device
 # One thread also makes results the same on any number of cores.
 torch.set_num_threads(1)
 
+CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+
 
 def torch_device(device: Device) -> torch.device:
-    if device is Device.CUDA and not torch.cuda.is_available():
-        raise TrainingError("PyTorch finds no CUDA device here. Use --device cpu, or install a CUDA build of torch.")
-    return torch.device("cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu")
+    """Where to train. `auto` takes a GPU only if it works, and says so when it passes one over."""
+    if device is Device.CPU:
+        return CPU
+    if device is Device.AUTO:
+        return _best_device()
+    if fault := _cuda_fault():
+        raise TrainingError(f"{fault} Use --device cpu, or install a build of torch that suits the GPU and its driver.")
+    return CUDA
+
+
+@cache  # so that it is said once
+def _best_device() -> torch.device:
+    fault = _cuda_fault()
+    if fault and torch.cuda.device_count():  # this counts the cards even if their driver is too old to use
+        logging.getLogger(__name__).warning("%s Training runs on the CPU.", fault)
+    return CPU if fault else CUDA
+
+
+def _cuda_fault() -> str | None:
+    if not torch.cuda.is_available():
+        return "PyTorch finds no CUDA device that it can use here."
+    try:
+        # A card counts as available even if this build of torch has no kernels for it. Only running one tells.
+        torch.ones(1, device=CUDA).add(1).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        return f"PyTorch cannot run on this GPU ({cause})."
+    return None
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for one training, and give the caller its own random state back afterwards."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
+def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
+    """Seed torch for one training, and give the caller its own random state back afterwards.
+
+    Reading a GPU's random state starts CUDA, which may fail, so only the device that trains is touched.
+    """
+    gpus = [torch.cuda.current_device()] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus, device_type="cuda"):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed(seed)
         yield
 
 

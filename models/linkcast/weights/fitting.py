@@ -47,7 +47,7 @@ def fit_network(
     def validation_error() -> Tensor:
         return (held_out_outputs()[..., 0] - targets[held]).square().mean()
 
-    with seeded(run.seed):
+    with seeded(run.seed, device):
         optimize(network, [adam(network, rate)], batch_loss, validation_error, steps, "Training Model S", run)
     with torch.no_grad():
         outputs = held_out_outputs().flatten(0, 1).double().cpu().numpy()

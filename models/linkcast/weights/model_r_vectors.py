@@ -36,7 +36,7 @@ def train_model_r(
         torch.tensor(array, device=device) for array in (pairs, targets.astype(np.float32), hidden_from, held_out)
     )
     batch = int(np.clip(config.passes * len(pairs) * copies / config.steps, *BATCH_RANGE))
-    with seeded(run.seed):
+    with seeded(run.seed, device):
         network = WeightNetwork(config.dimensions + 1, config.width, config.depth, 1, graph.kind is Kind.UNDIRECTED)
         network.gain[:, -1] = 0  # whether a vector is stored, as here it always is
         start = 0.01 * torch.randn(graph.size, config.dimensions)
