@@ -7,6 +7,7 @@ from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.learning.model import WeightModel
+from linkcast.learning.weight_scale import usual_range
 from linkcast.weights.metrics import weight_metrics
 
 
@@ -17,4 +18,6 @@ def evaluate_weights(model: WeightModel, train: EdgeList, graph: Graph, test: Ed
         raise InputError("No held-out edge has a weight. Import more edges with weights, or hold out a larger share.")
     weighted = ~np.isnan(test.weights)
     predicted, truth = model.predict(graph, as_pairs(test.pairs[weighted])), test.weights[weighted]
-    return Outcome(weight_metrics(predicted, truth, train.weights), {"predicted": predicted, "truth": truth})
+    usual = usual_range(np.concatenate([train.weights[~np.isnan(train.weights)], truth]))
+    details = {"predicted": predicted.clip(*usual), "truth": truth.clip(*usual)}
+    return Outcome(weight_metrics(predicted, truth, train.weights), details)

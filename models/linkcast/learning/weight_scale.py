@@ -7,6 +7,26 @@ import numpy as np
 from linkcast.kernels.weight_scale import ASINH, LINEAR, LOG, scale_weights
 
 HEAVY_TAIL = 30  # the largest magnitude over the median one, past which a straight scale sees only the outliers
+# Weights are extreme if a gap of this factor parts them from the rest and they are few, or a vast gap and a minority.
+WIDE_GAP, VAST_GAP = 100, 1e9
+FEW_SHARE, FEW = 0.02, 2
+MOST_DEVIATIONS = 30  # from the center, past which a new weight would drown all the others in an update
+
+
+def usual_range(weights: np.ndarray) -> tuple[float, float]:
+    """The least and greatest weight, leaving out extreme ones, such as 1e308 or a 99999 that stands for "unknown"."""
+    sizes = np.sort(np.abs(weights[weights != 0]))
+    if len(sizes):
+        gaps, count = np.diff(np.log(sizes)), len(sizes)
+        below = np.arange(1, count)
+        apart = np.minimum(below, count - below)
+        few = apart <= min(max(FEW, FEW_SHARE * count), count // 10)
+        parted = gaps > np.log(np.where(few, WIDE_GAP, VAST_GAP))
+        largest = sizes[:-1][parted & (2 * below > count)].min(initial=sizes[-1])
+        weights = weights[np.abs(weights) <= largest]
+        if weights.min() > 0:  # only on a logarithmic scale is a tiny weight far from the rest
+            weights = weights[weights >= sizes[1:][parted & (2 * below < count)].max(initial=0)]
+    return float(weights.min()), float(weights.max())
 
 
 class Scale(NamedTuple):
@@ -14,6 +34,7 @@ class Scale(NamedTuple):
 
     The curve is the logarithm if every weight is positive, as in the Model S paper. With zero or negative weights it
     is a straight line, or, if they have a heavy tail, asinh: a logarithm that passes through zero.
+    An extreme weight has no say in the scale, and counts as the nearest usual one.
     """
 
     curve: float
@@ -25,7 +46,8 @@ class Scale(NamedTuple):
 
     @classmethod
     def fit(cls, weights: np.ndarray) -> Self:
-        lowest, highest = float(weights.min()), float(weights.max())
+        lowest, highest = usual_range(weights)
+        weights = weights.clip(lowest, highest)
         if lowest > 0:
             curve, unit = LOG, 1.0
         else:
@@ -43,15 +65,24 @@ class Scale(NamedTuple):
         return values
 
     def inverse(self, values: np.ndarray) -> np.ndarray:
-        """Back in the user's units, within the range of the weights seen."""
+        """Back in the user's units, within the range of the usual weights."""
         curved = values.astype(np.float64) * self.spread + self.center
         with np.errstate(over="ignore"):
             weights = np.exp(curved) if self.curve == LOG else np.sinh(curved) if self.curve == ASINH else curved
             return np.clip(weights * self.unit, self.lowest, self.highest)
 
-    def admits(self, weights: np.ndarray) -> bool:
-        return self.curve != LOG or bool(weights.min() > 0)
+    def clip(self, weights: np.ndarray) -> np.ndarray:
+        return weights.clip(self.lowest, self.highest)
 
     def widened(self, weights: np.ndarray) -> Self:
-        """The same scale, with a range that takes in these weights too."""
-        return self._replace(lowest=min(self.lowest, weights.min()), highest=max(self.highest, weights.max()))
+        """The same scale, with a range that takes in the usual ones of these weights too."""
+        lowest, highest = usual_range(np.append(weights, [self.lowest, self.highest]))
+        return self._replace(lowest=min(self.lowest, lowest), highest=max(self.highest, highest))
+
+    def misfit(self, wider: Self) -> float | None:
+        """An end of the wider range that this scale's curve cannot hold, or puts too far out."""
+        if self.curve == LOG and wider.lowest <= 0:
+            return wider.lowest
+        ends = np.array([wider.lowest, wider.highest])
+        too_far = (np.abs(wider.forward(ends)) > MOST_DEVIATIONS) & (ends != self.clip(ends))
+        return float(ends[too_far][0]) if too_far.any() else None

@@ -17,7 +17,7 @@ RAMP = 0.1  # half the share of the gap between two steps that is spent moving f
 
 def levels_of(weights: np.ndarray, scale: Scale) -> np.ndarray:
     """Weights that occur: every common one, and enough others to leave no wide gap in rank or on the scale."""
-    ordered = np.sort(weights)
+    ordered = np.sort(scale.clip(weights))
     by_rank = np.linspace(0, len(ordered) - 1, LEVELS).astype(int)
     least, most = scale.forward(ordered[[0, -1]])
     by_scale = ordered.searchsorted(scale.inverse(np.linspace(least, most, LEVELS)))

@@ -34,17 +34,18 @@ def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, r
     """
     if not isinstance(model, ModelS) or model.memory is None:
         raise TrainingError(f"{model.name} cannot be continued; only model-s and model-s-paper can. Train it afresh.")
-    memory, scale, members = model.memory, model.calibration.scale, model.config.members
+    memory, trained_on, members = model.memory, model.calibration.scale, model.config.members
     rng = np.random.default_rng([run.seed, memory.edges_seen])  # a run of small updates must not all draw alike
     pairs, weights = _weighted(graph, as_pairs(new_pairs), rng)
     if not len(pairs):
         raise TrainingError(f"No edge with a weight has been written since {model.name} was trained.")
-    if not scale.admits(weights):
+    scale = trained_on.widened(np.concatenate([memory.replay.weights, weights]))
+    if (misfit := trained_on.misfit(scale)) is not None:
         raise TrainingError(
-            f"{model.name} models positive weights on a logarithmic scale, and a new edge has the weight "
-            f"{weights.min():g}. Train it afresh, without --incremental."
+            f"{model.name} was trained on weights from {trained_on.lowest:g} to {trained_on.highest:g}, and its scale "
+            f"cannot hold the new weight {misfit:g}. Train it afresh, without --incremental."
         )
-    scale, touched = scale.widened(weights), np.unique(pairs)
+    touched = np.unique(pairs)
     touched = touched[np.argsort(graph.keys(touched))]
     ids = dict(zip(touched.tolist(), (node.id for node in graph.nodes.get(touched)), strict=True))
     nearby = _nearby(graph, model.embeddings, touched)

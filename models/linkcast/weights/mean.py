@@ -40,6 +40,7 @@ class Mean(WeightModel):
 
 
 def _answer(weights: np.ndarray) -> np.ndarray:
-    (mean,) = Scale.fit(weights).inverse(np.zeros(1))
+    scale = Scale.fit(weights)
+    (mean,), weights = scale.inverse(np.zeros(1)), scale.clip(weights)
     low, high = np.quantile(weights, 0.1, method="lower"), np.quantile(weights, 0.9, method="higher")
     return np.array([mean, min(low, mean), max(high, mean)])
