@@ -2,8 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,16 @@ from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.learning import checkpoint, training
 from linkcast.learning.catalog import DEFAULT_MODELS, lookup
 from linkcast.learning.metrics import auc
-from linkcast.learning.model import LinkModel, Model, Run, WeightModel
+from linkcast.learning.model import Model, Run, WeightModel
 from linkcast.learning.settings import share_settings
-from linkcast.learning.splits import sample_non_edges
+from linkcast.learning.splits import HeldOut, NonEdges
 from linkcast.terms import Side, Task
 from linkcast.weights.metrics import weight_metrics
 from linkcast_service.errors import UnavailableError
 from linkcast_service.store import Snapshot, Store, Version
 
 FEWEST_RECENT, MOST_HELD_OUT = 40, 1000  # half of the recent edges are held out, to judge the new version by
+FEWEST_JUDGED = 10
 RETRAIN_SHARE = {Task.LINK: 0.01, Task.WEIGHT: 0.2}  # of the graph's edges; below it, a weight model is only updated
 _UPDATED = "updated_edges"  # a metric: how many edges the version has taken in since it was trained afresh
 
@@ -125,17 +126,24 @@ class Watcher:
         ids = ([node.id for node in graph.nodes.get(ends)] for ends in held_out.T)
         rest = overlay.apply(graph, map(DeleteEdge, *ids))
 
+        judge = (_link_judge if task is Task.LINK else _weight_judge)(graph, rest, held_out, rng)
         old = self._store.registry.load(name, active.version).model
-        model = None if afresh else _continue_if_possible(old, rest, recent, self._run)
-        model = model or _train(rest, name, active.settings | settings, self._run)
-        metric, (was, now) = _judge([old, model], graph, rest, held_out, rng)
-        model.metrics |= {f"recent_{metric}": now, f"previous_recent_{metric}": was}
+
+        def successor(known: Graph) -> Model:
+            model = None if afresh else _continue_if_possible(old, known, recent, self._run)
+            return model or _train(known, name, active.settings | settings, self._run)
+
+        was, now = judge.measure(old), judge.measure(successor(rest))
         figures = (
-            f"{metric} on {len(held_out):,} recent edges is {now:.4g}, against {was:.4g} for version {active.version}"
+            f"{judge.metric} on {len(judge.edges):,} recent edges is {now:.4g}, "
+            f"against {was:.4g} for version {active.version}"
         )
-        if now >= was if task is Task.LINK else now <= was:
-            return self._register(model, snapshot, f"its {figures}")
-        return f"A new {name} was discarded: its {figures}."
+        if not (now >= was if task is Task.LINK else now <= was):
+            return f"A new {name} was discarded: its {figures}."
+        # A version stands for its whole revision: no later update comes back for the edges that were held out.
+        model = successor(graph)
+        model.metrics |= {f"recent_{judge.metric}": now, f"previous_recent_{judge.metric}": was}
+        return self._register(model, snapshot, f"its {figures}")
 
     def _register(self, model: Model, snapshot: Snapshot, reason: str) -> str:
         version = self._store.registry.add(checkpoint.dumps(model), revision=snapshot.revision)
@@ -180,13 +188,23 @@ def _recent(store: Store, snapshot: Snapshot, revision: int, task: Task, *, only
     return pairs[linked if task is Task.LINK else ~np.isnan(weights)]
 
 
-def _judge(
-    models: Sequence[Any], whole: Graph, rest: Graph, held_out: np.ndarray, rng: np.random.Generator
-) -> tuple[str, list[float]]:
-    """A metric's name, and each model's value on the same held-out edges, read from the graph without them."""
-    if isinstance(models[0], LinkModel):
-        unlinked = sample_non_edges(whole, 2 * MOST_HELD_OUT, rng)
-        return "auc", [auc(model.score(rest, held_out), model.score(rest, unlinked)) for model in models]
-    truth, known = whole.edges_between(held_out)[1], whole.edge_list().weights
+class _Judge(NamedTuple):
+    """Measures models on the same held-out edges, read from the graph without them."""
+
+    metric: str
+    edges: np.ndarray
+    measure: Callable[[Any], float]
+
+
+def _link_judge(whole: Graph, rest: Graph, edges: np.ndarray, rng: np.random.Generator) -> _Judge:
+    held_out = HeldOut.draw(NonEdges(whole), rest, edges, rng)
+    if not held_out.suffices(FEWEST_JUDGED):
+        raise TrainingError("Too few recent edges join nodes that have other links, so a new version cannot be judged.")
+    links, hard = held_out.links, held_out.hard
+    return _Judge("matched_auc", links, lambda model: auc(model.score(rest, links), model.score(rest, hard)))
+
+
+def _weight_judge(whole: Graph, rest: Graph, edges: np.ndarray, _: np.random.Generator) -> _Judge:
+    truth, known = whole.edges_between(edges)[1], whole.edge_list().weights
     assert known is not None
-    return "mse", [weight_metrics(model.predict(rest, held_out), truth, known)["mse"] for model in models]
+    return _Judge("mse", edges, lambda model: weight_metrics(model.predict(rest, edges), truth, known)["mse"])

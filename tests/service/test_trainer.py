@@ -28,26 +28,43 @@ def watcher(store, name, **settings):
     return trainer.Watcher(store, [name], settings, Run(), keep=1)
 
 
-def test_a_better_link_model_is_activated_having_never_seen_the_edges_that_judge_it(store, monkeypatch):
+def test_a_link_model_is_judged_on_edges_that_it_never_saw_and_then_learns_them(store, monkeypatch):
     list(trainer.train(store, ["walks"], {"steps": 1, "rate": 1e-6}, Run()))
-    watching, seen = watcher(store, "walks", steps=30, rate=0.01), {}
+    watching, seen = watcher(store, "walks", steps=30, rate=0.01), {"graphs": []}
     write(store, RECENT[:10])
     assert list(watching.look()) == []
 
-    train, judge = trainer._train, trainer._judge
-    monkeypatch.setattr(trainer, "_train", lambda graph, *rest: train(seen.setdefault("graph", graph), *rest))
-    monkeypatch.setattr(trainer, "_judge", lambda *given: judge(*seen.setdefault("judged", given)))
+    train, judge = trainer._train, trainer._link_judge
+    monkeypatch.setattr(trainer, "_train", lambda graph, *rest: seen["graphs"].append(graph) or train(graph, *rest))
+    monkeypatch.setattr(trainer, "_link_judge", lambda *given: judge(*seen.setdefault("judged", given)))
     write(store, RECENT[10:])
     (event,) = watching.look()
     assert "walks version 2 is active" in event
-    _, whole, _, held_out, _ = seen["judged"]
+    whole, _, held_out, _ = seen["judged"]
     judges = {tuple(node.id for node in whole.nodes.get(pair)) for pair in held_out}
     assert len(judges) == len(RECENT) // 2
     assert judges <= {row[:2] for row in RECENT}
-    assert set(edges_of(seen["graph"].edge_list())) == {row[:2] for row in EDGES} - judges
+    tried, registered = (set(edges_of(graph.edge_list())) for graph in seen["graphs"])
+    assert registered == {row[:2] for row in EDGES}
+    assert tried == registered - judges
     (version,) = store.registry.versions()
-    assert version.metrics["recent_auc"] >= version.metrics["previous_recent_auc"]
+    assert version.metrics["recent_matched_auc"] >= version.metrics["previous_recent_matched_auc"]
     assert list(watching.look()) == []
+
+
+def test_links_between_strangers_promote_nothing(store):
+    list(trainer.train(store, ["walks"], {"steps": 1}, Run()))
+    write(store, [(f"p{n}", f"q{n}", 1.0) for n in range(100)])
+    assert ["cannot be judged" in event for event in watcher(store, "walks").look()] == [True]
+
+
+def test_an_update_on_watch_takes_in_the_edges_that_judged_it(store, monkeypatch):
+    store.registry.add(trained("model-s"))
+    monkeypatch.setattr(trainer, "weight_metrics", lambda *_: {"mse": 0.0})  # a tie, which the new version wins
+    write(store, [(f"new{n}", "n0-1", 1.0) for n in range(50)])
+    assert ["version 2 is active" in event for event in watcher(store, "model-s").look()] == [True]
+    embeddings = store.registry.load("model-s").model.embeddings
+    assert all(embeddings.stored(f"new{n}") for n in range(50))
 
 
 def test_a_worse_model_is_discarded_and_not_tried_again_at_once(store, monkeypatch):

@@ -20,7 +20,7 @@ _HEADINGS = {
     Question.RECOMMEND: "Whom should a node link to next?",
 }
 _MEANINGS = {
-    "auc": "The chance that a held-out link outscores a random pair. Guessing gets 0.5.",
+    "auc": "The chance that a held-out link outscores a random pair of nodes that have links. Guessing gets 0.5.",
     "average_precision": "Average precision: the area under the precision and recall curve.",
     "matched_auc": "AUC against pairs whose nodes are as well linked as the links' are, so popularity earns little.",
     "hits": "How often a link ranks that high among random pairs with the same source.",

@@ -59,6 +59,7 @@ class Plan:
     seed: int = 0
     device: Device = Device.AUTO
     ranked: int = 500  # how many links or nodes the ranking metrics sample: each costs about 100 scores
+    all_nodes: bool = False  # as papers do, also test links whose ends are known only through held-out links
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ class Comparison:
         plan, held_out = self.plan, f"{1 - self.plan.train_share:.0%} of {self.graph['edges']:,} edges"
         how = f"the latest {held_out}" if plan.split is Split.TIME else f"a random {held_out}"
         runs = "One run" if plan.splits == 1 else f"Mean ± standard deviation of {plan.splits} runs, each"
-        return f"{runs} tested on {how}."
+        if plan.question is not Question.LINK or plan.all_nodes:
+            return f"{runs} tested on {how}."
+        tested = np.mean([len(outcome.details["links"]) for outcome in next(iter(self.outcomes.values()))])
+        return f"{runs} tested on {how}: on {tested:,.0f} of those whose ends both have a link in training."
 
     def summary(self) -> dict[str, dict[str, dict[str, Any]]]:
         """By label and metric: `mean`, `spread` (the standard deviation) and `splits`; None where undefined."""
@@ -98,7 +102,8 @@ def format_figure(figure: Mapping[str, Any]) -> str:
     """One cell of `Comparison.summary`, as text."""
     if figure["mean"] is None:
         return "-"
-    style = ".4f" if abs(figure["mean"]) < 100 else ",.0f"
+    size = abs(figure["mean"])
+    style = ".2e" if 0 < size < 0.001 or size >= 1e12 else ".4f" if size < 100 else ",.0f"
     return f"{figure['mean']:{style}}" + ("" if figure["spread"] is None else f" ± {figure['spread']:{style}}")
 
 
@@ -148,7 +153,7 @@ def _judge(
     if plan.question is Question.WEIGHT:
         return lambda model: evaluate_weights(model, known, graph, hidden)
     test = (
-        LinkTest.draw(whole, graph, hidden, plan.ranked, rng)
+        LinkTest.draw(whole, graph, hidden, plan.ranked, rng, plan.all_nodes)
         if plan.question is Question.LINK
         else RecommendationTest.draw(graph, hidden, plan.ranked, rng)
     )

@@ -1,4 +1,7 @@
-"""Splitting edges by pair, and drawing unlinked pairs."""
+"""Splitting edges by pair, drawing unlinked pairs, and the pairs on which link models are judged."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -6,6 +9,9 @@ from linkcast.errors import InputError, TrainingError
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.terms import Kind, target_side
+
+MOST_DRAWN = 1 << 22
+MATCHED_A_LINK = 4
 
 
 def split_edges(
@@ -52,14 +58,58 @@ class NonEdges:
     def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
         found = np.empty((0, 2), np.int32)
         while len(found) < count:
-            size = min(int(1.2 * (count - len(found)) / self.share) + 16, 1 << 22)
+            size = min(int(1.2 * (count - len(found)) / self.share) + 16, MOST_DRAWN)
             pairs = np.column_stack([rng.choice(self.sources, size), rng.choice(self.targets, size)])
             found = np.concatenate([found, pairs[self.unlinked(pairs)]])
         return as_pairs(found[:count])
 
+    def among(self, sources: np.ndarray, targets: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Pairs of these nodes. Fewer than `count` come back if nearly all such pairs are linked."""
+        size = min(int(8 * count / self.share), MOST_DRAWN)
+        pairs = np.column_stack([rng.choice(sources, size), rng.choice(targets, size)])
+        return as_pairs(pairs[self.unlinked(pairs)][:count])
+
     def unlinked(self, pairs: np.ndarray) -> np.ndarray:
         """Which of these pairs could be a new link."""
         return (pairs[:, 0] != pairs[:, 1]) & ~self.graph.edges_between(pairs)[0]
+
+
+class HeldOut(NamedTuple):
+    """Held-out links, and unlinked pairs to tell them from, all between nodes that have a link in training.
+
+    A node that has none is, as a rule, in the graph only because of a held-out link. A pair that holds it would give
+    the answer away.
+    """
+
+    links: np.ndarray
+    uniform: np.ndarray  # one for each link
+    matched: np.ndarray  # their ends are drawn from the links' ends, so they have the same degrees
+
+    @classmethod
+    def draw(
+        cls, non_edges: NonEdges, graph: Graph, links: np.ndarray, rng: np.random.Generator, all_nodes: bool = False
+    ) -> Self:
+        """`non_edges` is of the whole graph, and `graph` lacks `links`. Papers test `all_nodes`, leak and all."""
+        tested = (graph.degrees() > 0) | all_nodes
+        links = as_pairs(links[tested[links].all(1)])
+        if graph.kind is Kind.UNDIRECTED:
+            links = rng.permuted(links, axis=1)
+        sources, targets = (nodes[tested[nodes]] for nodes in (non_edges.sources, non_edges.targets))
+        uniform = non_edges.among(sources, targets, len(links), rng)
+        matched = non_edges.among(links[:, 0], links[:, 1], MATCHED_A_LINK * len(links), rng)
+        return cls(links, np.resize(uniform, links.shape) if len(uniform) else uniform, matched)
+
+    def suffices(self, fewest: int) -> bool:
+        return len(self.links) >= fewest and len(self.uniform) > 0
+
+    def scores(self, score: Callable[[Graph, np.ndarray], np.ndarray], graph: Graph) -> list[np.ndarray]:
+        """A link model's scores for each part."""
+        return [score(graph, pairs) if len(pairs) else np.empty(0) for pairs in self]
+
+    @property
+    def hard(self) -> np.ndarray:
+        """The negatives by which one model is chosen over another. A small, dense graph may have no matched ones."""
+        return self.matched if len(self.matched) else self.uniform
 
 
 def sample_non_edges(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -12,7 +12,8 @@ from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.learning.metrics import auc
 from linkcast.learning.model import LinkModel, Run
 from linkcast.learning.splits import sample_non_edges, split_edges
-from linkcast.links.validation import hold_out, validation_metrics
+from linkcast.links.unseen import LinkWeights
+from linkcast.links.validation import hold_out, validate
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 
@@ -36,27 +37,29 @@ class EmbeddingModel(LinkModel):
         from sklearn.preprocessing import StandardScaler
 
         rng = np.random.default_rng(run.seed)
-        edges, known, *validation = hold_out(graph, rng)
+        edges, known, held_out = hold_out(graph, rng)
         visible, links = split_edges(edges, 1 - min(HIDDEN_SHARE, MOST_HIDDEN / len(edges)), rng)
         # The split keeps an edge with its reverse, which on a tiny graph can leave it nothing to hide.
-        positives = links.pairs if len(links) else validation[0]
+        positives = links.pairs if len(links) else edges.pairs
         embedded = Graph.build(visible)
         table = embed(embedded, config, run)
         pairs = np.concatenate([positives, sample_non_edges(known, len(positives), rng)])
         features = _features(embedded, table, pairs)
         scaler = StandardScaler().fit(features)
         features, linked = scaler.transform(features), np.arange(len(pairs)) < len(positives)
+        weights = LinkWeights(embedded).balanced(positives)
 
         candidates = []
         for inverse_penalty in INVERSE_PENALTIES:
-            classifier = LogisticRegression(C=inverse_penalty, max_iter=1000).fit(features, linked)
+            classifier = LogisticRegression(C=inverse_penalty, max_iter=1000).fit(features, linked, weights)
             slopes = classifier.coef_[0] / scaler.scale_
-            model = cls(
-                name, graph.kind, config, table, np.append(slopes, classifier.intercept_ - slopes @ scaler.mean_)
-            )
-            candidates.append((model, model.score(known, validation[0]), model.score(known, validation[1])))
-        model, *scores = max(candidates, key=lambda candidate: auc(*candidate[1:]))
-        model.metrics = validation_metrics(known, validation[0], validation[1], scores[0], scores[1])
+            coefficients = np.append(slopes, classifier.intercept_ - slopes @ scaler.mean_)
+            candidates.append(cls(name, graph.kind, config, table, coefficients))
+        if held_out is None:
+            return candidates[0]  # the most cautious
+        links_and_hard = held_out.links, held_out.hard
+        model = max(candidates, key=lambda each: auc(*(each.score(known, pairs) for pairs in links_and_hard)))
+        model.metrics = validate(model.score, known, held_out)
         return model
 
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from linkcast.learning.model import LinkModel, NoSettings, Run
 from linkcast.learning.splits import sample_non_edges
 from linkcast.links.heuristics import LOCAL_HEURISTICS, Heuristic, local_indices
 from linkcast.links.inputs import small_values
-from linkcast.links.validation import hold_out, validation_metrics
+from linkcast.links.unseen import LinkWeights
+from linkcast.links.validation import hold_out, validate
 from linkcast.terms import Kind
 
 MOST_LINKS = 4000  # ample for nine coefficients
@@ -36,16 +37,16 @@ class Ensemble(LinkModel):
 
         rng = np.random.default_rng(run.seed)
         run.progress(f"Training {name}", 0, 1)
-        edges, graph, positives, negatives = hold_out(graph, rng)
+        edges, graph, held_out = hold_out(graph, rng)
         links = edges.pairs[rng.choice(len(edges), min(len(edges), MOST_LINKS), replace=False)]
         indices = _indices(graph, np.concatenate([links, sample_non_edges(graph, len(links), rng)]))
         units = small_values(indices)
         logs = np.log(indices + units)
-        fitted = LogisticRegression(max_iter=1000).fit(logs - logs.mean(0), np.repeat([1, 0], len(links)))
+        linked, weights = np.repeat([1, 0], len(links)), LinkWeights(graph).balanced(links)
+        fitted = LogisticRegression(max_iter=1000).fit(logs - logs.mean(0), linked, weights)
         intercept = fitted.intercept_ - fitted.coef_[0] @ logs.mean(0)
         model = cls(name, graph.kind, units, np.concatenate([fitted.coef_[0], intercept]))
-        scores = model.score(graph, positives), model.score(graph, negatives)
-        model.metrics = validation_metrics(graph, positives, negatives, *scores)
+        model.metrics = validate(model.score, graph, held_out)
         run.progress(f"Training {name}", 1, 1)
         return model
 

@@ -15,6 +15,7 @@ from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels import walks
 from linkcast.learning.splits import NonEdges
+from linkcast.links.unseen import LinkWeights
 from linkcast.terms import Kind
 
 LINK_SHARE = 0.4  # of a batch
@@ -30,6 +31,13 @@ class Examples(NamedTuple):
     links: int
     uniform: float  # uniform negatives for each link
     by_length: dict[int, float]  # the same for walks of each length, for a pair that one such walk joins for certain
+    link_weights: LinkWeights
+
+    def weights(self) -> np.ndarray:
+        """How much each pair counts in the loss."""
+        weights = np.ones(len(self.pairs), np.float32)
+        weights[: self.links] = self.link_weights.of(self.pairs[: self.links], int(MUTUAL_SHARE * self.links))
+        return weights
 
     def hide_reverses(self, features: np.ndarray) -> None:
         """Show the first few links as if both directions were new.
@@ -69,14 +77,15 @@ def draw_examples(
         if steps > batches:
             kept = rng.random(len(edges)) >= rng.uniform(0, np.clip(THINNING_A_PASS * steps / batches, *THINNING_RANGE))
             thinned = Graph.build(edges.take(kept))
-        walker = _Walker(thinned, non_edges.sources)
+        walker, link_weights = _Walker(thinned, non_edges.sources), LinkWeights(thinned)
         order = np.resize(rng.choice(len(edges), min(len(edges), batches * links), replace=False), (batches, links))
         scale = non_edges.ordered_pairs * non_edges.share / max(walker.total, 1) / links
+        by_length = {length: count * scale for length, count in counts.items()}
         for rows in order[: steps - done]:
             near = np.concatenate([walker.pairs(length, count, rng) for length, count in counts.items()])
             far = non_edges.uniform(batch - links - hard, rng)
             pairs = np.concatenate([edges.pairs[rows], far, near[non_edges.unlinked(near)]])
-            yield Examples(thinned, pairs, links, len(far) / links, {n: count * scale for n, count in counts.items()})
+            yield Examples(thinned, pairs, links, len(far) / links, by_length, link_weights)
 
 
 class _Walker:

@@ -20,9 +20,9 @@ from linkcast.links.inputs import LinkInputs, link_inputs, make_recipe
 from linkcast.links.layers import Batch
 from linkcast.links.network import Network
 from linkcast.links.validation import hold_out, validation_metrics
-from linkcast.threads import prefetch
+from linkcast.threads import map_chunks, prefetch
 
-EPOCHS = 5  # equal shares of the steps, after each of which the network is validated
+EPOCHS = 5  # equal shares of the steps, after each of which the network is kept as a candidate
 WARM_UP, WEIGHT_DECAY = 0.05, 0.05
 SCALING_PAIRS = 2048
 WIDEST_BUDGET, HUB_DEGREE = 3072, 512  # a few huge rows do not make a graph dense
@@ -50,35 +50,46 @@ def train_network(
 ) -> tuple[MLinkConfig, Network, dict[str, float | str]]:
     """The settings as fitted to the graph, the best epoch's network on the CPU, and its validation figures."""
     device, rng = torch_device(run.device), np.random.default_rng(run.seed)
-    edges, graph, links, negatives = hold_out(graph, rng)
+    edges, graph, held_out = hold_out(graph, rng)
     config = widened(config, graph) if config.widen else config
-    recipe, pairs = make_recipe(config, graph.kind), np.concatenate([links, negatives])
-    chunks = np.array_split(pairs, -(-len(pairs) // config.batch))
-    validation = [Batch.of(link_inputs(graph, chunk, recipe)).to(device) for chunk in chunks]
+    recipe = make_recipe(config, graph.kind)
 
     sample = next(draw_examples(edges, graph, 1, SCALING_PAIRS, config.hard_negatives, rng))
     steps = config.steps or default_steps(len(edges), config.batch)
     examples = draw_examples(edges, graph, steps, config.batch, config.hard_negatives, rng)
-    epochs: list[tuple[Network, np.ndarray]] = []
-    with seeded(run.seed):
+    epochs: list[Network] = []
+    with seeded(run.seed, device):
         network = _new_network(config, graph, link_inputs(graph, sample.pairs, recipe), recipe).to(device)
         optimizer = torch.optim.AdamW(network.parameters(), config.rate, weight_decay=WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP))
         )
-        for step, (batch, offsets, truth) in enumerate(prefetch(partial(_prepare, recipe, device), examples), 1):
+        prepared = prefetch(partial(_prepare, recipe, device), examples)
+        for step, (batch, offsets, truth, weights) in enumerate(prepared, 1):
             optimizer.zero_grad()
-            binary_cross_entropy_with_logits(network(batch) - offsets, truth).backward()
+            binary_cross_entropy_with_logits(network(batch) - offsets, truth, weights).backward()
             optimizer.step()
             schedule.step()
             run.progress(f"Training {name}", step, steps)
             if step * EPOCHS // steps > (step - 1) * EPOCHS // steps:
-                epoch = deepcopy(network).eval().requires_grad_(False)
-                logits = torch.cat(list(map(epoch, validation))).cpu().numpy()
-                epochs.append((epoch.cpu(), logits))
+                epochs.append(deepcopy(network).eval().requires_grad_(False).cpu())
+    if held_out is None:
+        return config, epochs[-1], {}
 
-    network, logits = epochs[best_epoch(np.array([1 - placements(*np.split(logits, 2)) for _, logits in epochs]))]
-    return config, network, validation_metrics(graph, links, negatives, *np.split(logits, 2))
+    def logits(networks: list[Network], pairs: np.ndarray) -> np.ndarray:
+        """[networks, pairs]. The networks share each chunk's inputs."""
+
+        def read(chunk: np.ndarray) -> np.ndarray:
+            batch = Batch.of(link_inputs(graph, chunk, recipe))
+            return np.column_stack([each(batch).numpy() for each in networks])
+
+        return map_chunks(read, pairs, config.batch).T
+
+    links, hard = logits(epochs, held_out.links), logits(epochs, held_out.hard)
+    best = best_epoch(1 - np.array(list(map(placements, links, hard))))
+    (uniform,) = logits([epochs[best]], held_out.uniform)
+    matched = hard[best, : len(held_out.matched)]
+    return config, epochs[best], validation_metrics(graph, held_out, [links[best], uniform, matched])
 
 
 def best_epoch(errors: np.ndarray) -> int:
@@ -97,10 +108,11 @@ def _new_network(config: MLinkConfig, graph: Graph, sample: LinkInputs, recipe: 
     return network
 
 
-def _prepare(recipe: Recipe, device: torch.device, examples: Examples) -> tuple[Batch, Tensor, Tensor]:
+def _prepare(recipe: Recipe, device: torch.device, examples: Examples) -> tuple[Batch, Tensor, Tensor, Tensor]:
     inputs = link_inputs(examples.graph, examples.pairs, recipe)
     if recipe.directed:
         examples.hide_reverses(inputs.features)
     offsets = torch.from_numpy(examples.offsets(inputs.features))
     truth = (torch.arange(len(offsets)) < examples.links).float()
-    return Batch.of(inputs).to(device), offsets.to(device), truth.to(device)
+    weights = torch.from_numpy(examples.weights())
+    return Batch.of(inputs).to(device), offsets.to(device), truth.to(device), weights.to(device)

@@ -40,7 +40,7 @@ def test_a_split_by_time_needs_times():
 
 def test_validation_links_are_not_in_the_graph_that_is_trained_on(kind):
     whole = graphs.graph(kind, graphs.planted_edges(kind))
-    edges, graph, links, negatives = hold_out(whole, np.random.default_rng(0))
+    edges, graph, (links, negatives, _) = hold_out(whole, np.random.default_rng(0))
     assert len(links) == len(negatives) > 0
     assert not unordered(edges.pairs) & unordered(links)
     assert not graph.edges_between(links)[0].any()
@@ -51,10 +51,11 @@ def test_negatives_are_unlinked_and_matched_ones_hide_the_degrees(kind):
     edges, rng = graphs.edge_list(kind, rows), np.random.default_rng(0)
     whole, (known, hidden) = Graph.build(edges), split_edges(edges, 0.8, rng)
     test = LinkTest.draw(whole, Graph.build(known), hidden, 50, rng)
-    negatives = np.concatenate([test.uniform, test.matched, test.rivals.reshape(-1, 2)])
+    negatives = np.concatenate([test.held_out.uniform, test.held_out.matched, test.rivals.reshape(-1, 2)])
     assert not whole.edges_between(negatives)[0].any()
+    assert test.graph.degrees(np.concatenate([test.held_out.links, negatives])).min() > 0
     assert np.isin(negatives[:, 1], NonEdges(whole).targets).all()
-    assert (test.rivals[:, :, 0] == test.links[: len(test.rivals), :1]).all()
+    assert (test.rivals[:, :, 0] == test.held_out.links[: len(test.rivals), :1]).all()
     figures = compare(edges, ["preferential-attachment"], Plan(splits=2)).summary()["preferential-attachment"]
     assert figures["auc"]["mean"] > 0.6
     assert figures["matched_auc"]["mean"] == pytest.approx(0.5, abs=0.05)
@@ -64,6 +65,22 @@ def test_nothing_is_learned_from_a_random_graph():
     edges = graphs.edge_list("undirected", nx.gnp_random_graph(400, 0.04, seed=0).edges)
     summary = compare(edges, [Contender("mlink", "mlink", {"steps": 60}), "pagerank"], Plan(splits=2)).summary()
     assert [figures["auc"]["mean"] for figures in summary.values()] == pytest.approx([0.5, 0.5], abs=0.04)
+
+
+def test_nothing_is_learned_from_a_sparse_log_of_random_visits():
+    edges = graphs.edge_list("bipartite", np.random.default_rng(0).integers(5000, size=(5000, 2)).tolist())
+    models = [Contender("walks", "walks", {"steps": 60}), "ensemble"]
+    for figures in compare(edges, models, Plan(splits=1, ranked=150)).summary().values():
+        means = [figures[name]["mean"] for name in ("auc", "average_precision", "matched_auc", "hits")]
+        assert means == pytest.approx([0.5, 0.5, 0.5, 0.1], abs=0.06)
+
+
+def test_disjoint_pairs_are_nothing_to_test_on():
+    edges = graphs.edge_list("bipartite", [(n, n) for n in range(500)])
+    with pytest.raises(InputError, match="Of 100 held-out links, 0 join nodes"):
+        compare(edges, ["mlink"])
+    as_in_papers = compare(edges, ["preferential-attachment"], Plan(splits=1, all_nodes=True))
+    assert len(as_in_papers.outcomes["preferential-attachment"][0].details["links"]) == 100
 
 
 def test_recommendations_are_judged_beside_their_baselines(kind):

@@ -56,7 +56,7 @@ def test_offsets_undo_the_bias_of_hard_negatives(kind):
 
 def test_a_hidden_reverse_looks_like_an_absent_one():
     edges, recipe = graphs.edge_list("directed", ["ab", "ba", "ac", "cb"]), make_recipe(MLinkConfig(), Kind.DIRECTED)
-    examples = Examples(Graph.build(edges), edges.pairs[[0] * 4], 4, 1, {})
+    examples = Examples(Graph.build(edges), edges.pairs[[0] * 4], 4, 1, {}, None)
     features = link_inputs(examples.graph, examples.pairs, recipe).features
     examples.hide_reverses(features)
     absent = link_inputs(Graph.build(edges.take(np.array([2, 3]))), edges.pairs[:1], recipe).features
