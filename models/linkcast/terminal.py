@@ -54,12 +54,15 @@ _READING: dict[str, Any] = {
     "categories": Annotated[str | None, Option(metavar="COLUMN", help="The categories in the nodes file, or none.")],
     "nodes_side": Annotated[Side | None, Option(help="Whom the nodes file describes, in a bipartite graph.")],
     "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")],
-    "ids": Annotated[Ids | None, Option(help="Whether 17.0 is an id as it stands, or the id 17.")],
+    "ids": Annotated[Ids | None, Option(help="With text, 17.0 and NULL are ids. With numbers, 17.0 is 17.")],
     "repeats": Annotated[Repeats | None, Option(help="How to merge the rows of one pair.")],
     "decimal": Annotated[str | None, Option(metavar="point|comma", help="The decimal mark.")],
     "time_format": Annotated[TimeFormat | None, Option(help="How to read times that could mean two things.")],
     "encoding": Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")],
     "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")],
+    "adjacency": Annotated[bool, Option("--adjacency", help="Each line is a source followed by its targets.")],
+    "extra_fields": Annotated[bool, Option("--extra-fields", help="Drop a row's fields beyond the first line's.")],
+    "skip_bad_rows": Annotated[bool, Option("--skip-bad-rows", help="Read the other rows, and count the bad ones.")],
     "raw": Annotated[bool, Option("--raw", help="Neither add nor remove the apostrophe that shields a formula.")],
 }
 Command = Callable[..., None]

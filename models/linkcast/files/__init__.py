@@ -9,7 +9,7 @@
     with TableWriter("scores.csv", schema) as writer:   # CSV, TSV or Parquet; the file appears whole or not at all
         writer.write(batch)
 
-Reading goes in steps. `source` gives bytes and their format. `delimited`, `records` and `workbook` make a `Table`
-of them, and `columns` settles its header and which column is which. `ids`, `numbers` and `times` read the values,
-and `edges` and `nodes` assemble an `EdgeList`.
+Reading goes in steps. `source` gives bytes and their format. `delimited`, `adjacency`, `records`, `parquet` and
+`workbook` make a `Table` of them, and `columns` and `ends` settle its header and which column is which. `ids`,
+`numbers`, `times` and `lists` read the values, and `edges` and `nodes` assemble an `EdgeList` and its `Summary`.
 """

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkcast.files.names import NODE, PAIR, Shape, chosen, has_known_name, named, named_keys, spelled
+from linkcast.files.ends import check_ends, holds_no_ids, refuse_ends
+from linkcast.files.names import NODE, PAIR, Shape, chosen, has_known_name, is_named_as_id, named, named_keys, spelled
 from linkcast.files.numbers import looks_numeric
 from linkcast.files.options import NO_COLUMN
-from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, is_text, matches, quote, stated
+from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, matches, quote, stated
 from linkcast.files.times import looks_dated, looks_unix
 
 IsNode = Callable[[str], bool]
@@ -36,7 +37,7 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
     if (
         keys.count(None) < len(free)
         and names
-        and free[0] in named(names, "not a weight")
+        and free[0] in named(names, "row number")
         and any(k is not None for k in keys)
     ):
         free.pop(0)  # a row number, as in `id,user,friend`
@@ -54,6 +55,13 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
     table.keys = tuple(free.pop(0) if key is None else key for key in keys)
     if len(set(table.keys)) < len(shape):
         table.refuse("--source and --target name the same column.")
+    if shape != PAIR or not len(table):
+        return
+    if guessed := [at for at, key in zip(table.keys, keys, strict=True) if key is None]:
+        check_ends(table, guessed, free)
+    for role, at in zip(shape, table.keys, strict=True):  # as in `guest,room,from,to`
+        if role not in given and at not in guessed and not spelled([names[at]], role) and holds_no_ids(table, at):
+            refuse_ends(table, free, [at for at in table.keys if holds_no_ids(table, at)])
 
 
 def find_edge_details(table: Table) -> dict[str, int]:
@@ -61,22 +69,22 @@ def find_edge_details(table: Table) -> dict[str, int]:
     options, roles = table.options, _named_roles(table, PAIR, ("weight", "time", "since", "type"))
     if "time" not in roles and options.since is None:
         roles.pop("since", None)
-    if "type" in roles and options.type is None and _mostly(table, roles["type"], _is_gephi_type):
+    if "type" in roles and options.type is None and table.mostly(roles["type"], _is_gephi_type):
         del roles["type"]
     wants_weight = "weight" not in roles and options.weight is None and "type" not in roles
     wants_time = "time" not in roles and options.time is None
-    excluded = {*roles.values()} | {at for at, name in enumerate(table.names or []) if named([name], "not a weight")}
+    excluded = {*roles.values()} | {at for at, name in enumerate(table.names or []) if _is_no_weight(name)}
     rest = [at for at in table.others() if at not in excluded]
     if wants_time and table.names is None:
         # Unix times tell themselves from weights only by coming after them.
-        dated = [at for at in rest[:2] if _mostly(table, at, looks_dated)]
-        timed = [at for at in rest[wants_weight:][:1] if _mostly(table, at, looks_unix)]
+        dated = [at for at in rest[:2] if table.mostly(at, looks_dated)]
+        timed = [at for at in rest[wants_weight:][:1] if table.mostly(at, looks_unix)]
         if dated + timed:
             roles["time"] = (dated + timed)[0]
             rest.remove(roles["time"])
-    numeric = [at for at in rest if _mostly(table, at, looks_numeric)]
+    numeric = [at for at in rest if table.mostly(at, looks_numeric)]
     if wants_weight and numeric and (third := numeric[0]) == rest[0]:
-        if wants_time and "time" not in roles and _mostly(table, third, looks_unix):
+        if wants_time and "time" not in roles and table.mostly(third, looks_unix):
             table.refuse(
                 f"{table.title(third)} could hold Unix times or weights. Say which: --time {third + 1} or "
                 f"--weight {third + 1}."
@@ -88,7 +96,24 @@ def find_edge_details(table: Table) -> dict[str, int]:
 
 def find_node_details(table: Table) -> dict[str, int]:
     """The column of each role that has one, the id included."""
-    return _named_roles(table, NODE, ("label", "categories", "hidden", "vector", "side"))
+    roles = _named_roles(table, NODE, ("label", "categories", "hidden", "vector", "side"))
+    if table.names is None:  # as MovieLens has it: an id, a title, and genres set apart by bars
+        rest = [at for at in table.others() if at not in roles.values()]
+        if table.options.label is None and rest[:1] == [1] and _are_labels(table.sample(1)):
+            roles["label"] = rest.pop(0)
+        barred = [at for at in rest if matches(table.sample(at), r".*\|.*").any()]
+        if table.options.categories is None and len(barred) == 1:
+            roles["categories"] = barred[0]
+    return roles
+
+
+def _are_labels(text: pa.ChunkedArray) -> bool:
+    is_other = looks_numeric(text) | looks_dated(text) | matches(text, r".|.*\|.*")
+    return len(text) > 0 and is_other.mean() < 0.5 and len(text.unique()) > len(text) / 2
+
+
+def _is_no_weight(name: str) -> bool:
+    return bool(named([name], "not a weight")) or is_named_as_id(name)
 
 
 def _named_roles(table: Table, shape: Shape, details: tuple[str, ...]) -> dict[str, int]:
@@ -126,17 +151,6 @@ def _only(table: Table, found: list[int], role: str) -> int | None:
         fix = f"Give --{role} and the number of one." if hasattr(table.options, role) else "Rename one."
         table.refuse(f"columns {found[0] + 1} and {found[1] + 1} are both named as the {role}. {fix}")
     return found[0] if found else None
-
-
-def _mostly(table: Table, at: int, test: Callable[[pa.ChunkedArray], np.ndarray]) -> bool:
-    """Whether half of a column's first values pass. A few that do not are bad values, for the reader to point at."""
-    column = table.columns[at]
-    if not is_text(column) and not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        return False
-    sample = stated(column[:SAMPLE_ROWS].cast(pa.string())).drop_null()
-    if not len(sample):
-        sample = stated(column.cast(pa.large_string())).drop_null()[:SAMPLE_ROWS]
-    return len(sample) > 0 and test(sample).mean() >= 0.5
 
 
 def _starts_with_header(table: Table, shape: Shape, is_node: IsNode | None) -> bool:

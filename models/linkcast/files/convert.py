@@ -14,7 +14,7 @@ from linkcast.errors import InputError
 from linkcast.files.lists import NAMES, type_lists
 from linkcast.files.names import PAIR
 from linkcast.files.objects import column_of, numbered_nodes, read_columns, read_matrix, read_networkx
-from linkcast.files.options import ReadOptions, TimeFormat
+from linkcast.files.options import Ids, ReadOptions, Repeats, TimeFormat
 from linkcast.files.reader import read_edges
 from linkcast.files.writer import edge_table
 from linkcast.graph.edge_list import EdgeList
@@ -41,7 +41,8 @@ def from_networkx(graph: Any, kind: Kind | str | None = None, **options: Any) ->
 def from_scipy(matrix: Any, kind: Kind | str | None = None, **options: Any) -> Graph:
     """Ids are row and column numbers, from "0". A matrix whose entries are all 1 has no weights."""
     entries = matrix.tocoo(copy=True)
-    entries.sum_duplicates()  # which is what repeated entries mean to SciPy
+    if options.get("repeats") in (None, Repeats.SUM):
+        entries.sum_duplicates()  # which is what repeated entries mean to SciPy
     kind, weighted = Kind(kind) if kind else None, bool((entries.data != 1).any())
     return Graph.build(read_matrix(entries, kind, "The matrix", ReadOptions(**options), weighted=weighted)[0])
 
@@ -80,7 +81,7 @@ def from_pyg(data: Any, kind: Kind | str | None = None, **options: Any) -> Graph
         missing = pa.array(np.isnan(vectors).all(1))
         lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1], mask=missing)
         nodes = nodes.append_column("vector", lists)
-    options = {"time_format": TimeFormat.UNIX} | options
+    options = {"time_format": TimeFormat.UNIX, "ids": Ids.TEXT} | options
     return Graph.build(read_columns(pa.table(edges), nodes, kind, "The Data object", ReadOptions(**options))[0])
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -11,19 +10,33 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from linkcast.errors import InputError
-from linkcast.files.layout import ATTRIBUTES, BLANK_RUNS, SEPARATORS, Layout, find_layout, is_blank
+from linkcast.files.bad_rows import BadRowError, BadRows
+from linkcast.files.layout import (
+    ATTRIBUTES,
+    BLANK_RUNS,
+    COLONS,
+    LINE_END,
+    SEPARATORS,
+    Layout,
+    find_layout,
+    has_double_colons,
+    is_blank,
+)
 from linkcast.files.names import Shape
-from linkcast.files.options import Ids, ReadOptions
+from linkcast.files.options import ReadOptions
 from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, matches, quote
 
 _QUOTED = r'"(?:[^"]|"")*"'
-_LINE_END = r"\r\n?|\n"
+_OWN_START = re.compile(r'(?:source[,\t]target|id[,\t]label)[\w,\t]*\n"')  # a bare header above quoted ids
+_SEPARATOR_NAMES = SEPARATORS | {COLONS: "double colons"}
 _BLOCK_BYTES = 1 << 24  # also the longest row
 
 
 def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Table:
     if "\0" in text[:4]:
         raise InputError(f"{origin} is not a text table. If it is UTF-16 with no mark, give --encoding utf-16-le.")
+    if separator is None and has_double_colons(text):
+        text, separator = text.replace("::", COLONS), COLONS
     layout = find_layout(text, shape, options, separator)
     body = text[layout.start :].encode()
     if options.header is None:
@@ -34,13 +47,16 @@ def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, s
     if layout.separator == BLANK_RUNS:
         body = _single_blanks(body)
     body, quoted = _regular_quotes(body, layout, origin)
-    columns, lines, blanks = _parse(body, quoted, layout, origin)
-    if options.ids is None and re.search(rb'"\d+\.\d[^"]*"', body[:65536]):
-        options = replace(options, ids=Ids.TEXT)  # quotes mark `17.0` as text, as in linkcast's own export
+    if options.extra_fields:
+        body = _without_extra_fields(body, quoted, layout)
+    bad = BadRows()
+    columns, lines, blanks = _parse(body, quoted, layout, origin, bad if options.skip_bad_rows else None)
 
     table = Table(origin, options, columns, layout.names, lambda row: f"line {lines[row]}", escaped=not options.raw)
-    table.description = f"separated by {SEPARATORS[layout.separator]}"
-    table.skipped = layout.skipped + Counter(blank=blanks)
+    table.is_own = bool(_OWN_START.match(text))
+    table.typed = table.is_own or bool(re.search(rb'"\d+\.0+"', body[:65536]))  # quotes mark `17.0` as text
+    table.description = f"separated by {_SEPARATOR_NAMES[layout.separator]}"
+    table.skipped, table.bad = layout.skipped + Counter(blank=blanks), bad
     if has_attributes and len(columns) == 3:
         _spread_attributes(table)
     return table
@@ -51,7 +67,7 @@ def _refuse(origin: str, line: int, problem: str) -> NoReturn:
 
 
 def _line_at(body: bytes, position: int, layout: Layout) -> int:
-    return layout.first_line + len(re.findall(_LINE_END.encode(), body[:position]))
+    return layout.first_line + len(re.findall(LINE_END.encode(), body[:position]))
 
 
 def _whole(body: bytes) -> pa.Array:
@@ -98,7 +114,7 @@ def _regular_quotes(body: bytes, layout: Layout, origin: str) -> tuple[bytes, bo
     unpadded = _replace(body, rf"(^|[{ends}]){padding}({_QUOTED}){padding}", r"\1\2")
     if matches(_whole(unpadded), regular + field)[0]:
         return unpadded, True
-    if layout.separator == "\t" and not layout.header_line.startswith('"'):
+    if layout.separator in ("\t", COLONS) and not layout.header_line.startswith('"'):
         return body, False  # most programs write TSV with no quoting, so these quotes are part of the text
     rest = _replace(unpadded, f"^{regular}", "")
     start = quote(rest[:200].decode(errors="ignore").splitlines()[0])
@@ -106,12 +122,21 @@ def _regular_quotes(body: bytes, layout: Layout, origin: str) -> tuple[bytes, bo
     _refuse(origin, _line_at(unpadded, len(unpadded) - len(rest), layout), problem)
 
 
-def _parse(body: bytes, quoted: bool, layout: Layout, origin: str) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
-    """The columns, the line on which each row starts, and the number of blank lines."""
+def _without_extra_fields(body: bytes, quoted: bool, layout: Layout) -> bytes:
+    plain = rf"[^{layout.separator}\r\n]*"
+    field = f"(?:{_QUOTED}|{plain})" if quoted else plain
+    further = f"(?:[{layout.separator}]{field})"
+    return _replace(body, f"({field}{f'{further}?' * (layout.width - 1)}){further}*({LINE_END}|$)", r"\1\2")
+
+
+def _parse(
+    body: bytes, quoted: bool, layout: Layout, origin: str, bad: BadRows | None
+) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
+    """The columns, the line on which each row starts, and the number of blank lines. Ragged rows go to `bad`."""
     odd_rows: list[pyarrow.csv.InvalidRow] = []
 
     def note(row: pyarrow.csv.InvalidRow) -> str:
-        if not odd_rows or is_blank(odd_rows[-1].text):  # nothing matters after the first that is ragged
+        if bad is not None or not odd_rows or is_blank(odd_rows[-1].text):  # a refusal needs only the first
             odd_rows.append(row)
         return "skip"
 
@@ -136,13 +161,15 @@ def _parse(body: bytes, quoted: bool, layout: Layout, origin: str) -> tuple[list
     parsed[[row.number - 1 for row in odd_rows]] = False
     heights = np.ones(len(parsed), np.int32)
     if quoted and body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n") >= len(parsed) + body.endswith(b"\n"):
-        heights[parsed] += sum(pc.count_substring_regex(column, _LINE_END).to_numpy() for column in table.columns)
+        heights[parsed] += sum(pc.count_substring_regex(column, LINE_END).to_numpy() for column in table.columns)
+        heights[~parsed] += np.array([len(re.findall(LINE_END, row.text)) for row in odd_rows], np.int32)
     lines = layout.first_line + np.cumsum(heights) - heights
-    if odd_rows and not is_blank((row := odd_rows[-1]).text):
-        count = f"{row.actual_columns} field{'s' * (row.actual_columns != 1)}"
-        problem = f"{quote(row.text)} has {count} where the lines above have {layout.width}"
-        hint = " If the first line is a title, start it with #." if layout.width == 1 and not layout.names else ""
-        _refuse(origin, lines[row.number - 1], f"{problem}, split at {SEPARATORS[layout.separator]}.{hint}")
+    ragged = [row for row in odd_rows if not is_blank(row.text)]
+    if ragged and (bad is None or not len(table)):
+        _refuse_ragged(ragged[0], f"{origin}, line {lines[ragged[0].number - 1]}", layout)
+    if ragged and bad is not None:
+        examples = (f"line {lines[row.number - 1]}: {_shown(row)}" for row in ragged)
+        bad.add(f"not {layout.width} fields", len(ragged), examples)
 
     blank = np.ones(len(table), bool)
     for column in table.columns:
@@ -150,7 +177,23 @@ def _parse(body: bytes, quoted: bool, layout: Layout, origin: str) -> tuple[list
             blank &= pc.equal(pc.utf8_trim(column, BLANKS), "").to_numpy()
     if blank.any():
         table = table.filter(~blank)
-    return table.columns, lines[parsed][~blank], (len(parsed) - len(table)) if body else 0
+    return table.columns, lines[parsed][~blank], (len(parsed) - len(table) - len(ragged)) if body else 0
+
+
+def _shown(row: pyarrow.csv.InvalidRow) -> str:
+    return quote(row.text.replace(COLONS, "::"))
+
+
+def _refuse_ragged(row: pyarrow.csv.InvalidRow, where: str, layout: Layout) -> NoReturn:
+    count = f"{row.actual_columns} field{'s' * (row.actual_columns != 1)}"
+    split = _SEPARATOR_NAMES[layout.separator]
+    problem = f"{where}: {_shown(row)} has {count} where the lines above have {layout.width}, split at {split}."
+    if layout.width == 1 and not layout.names:
+        problem += " If the first line is a title, start it with #."
+    fixes = ["If each line is a source followed by its targets, give --adjacency."]
+    if row.actual_columns > layout.width > 1:
+        fixes.append("If only fields at the end are extra, give --extra-fields to drop them.")
+    raise BadRowError(problem, " ".join(fixes))
 
 
 def _spread_attributes(table: Table) -> None:

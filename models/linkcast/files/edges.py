@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from linkcast.files.bad_rows import BadRowError
 from linkcast.files.columns import find_edge_details
-from linkcast.files.ids import encode_ids
+from linkcast.files.ids import encode_nodes
 from linkcast.files.lists import read_types
 from linkcast.files.numbers import read_numbers
 from linkcast.files.options import Repeats
@@ -19,6 +20,10 @@ from linkcast.terms import Kind
 
 def edges_from_table(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
     """Read a table whose keys are found."""
+    return table.read_good_rows(lambda: _read(table, kind))
+
+
+def _read(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
     roles, repeats = find_edge_details(table), table.options.repeats
     if repeats is None and table.options.adding:
         repeats = Repeats.SUM if "weight" in roles else Repeats.COUNT
@@ -43,9 +48,17 @@ def edges_from_table(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
 
 def _nodes(table: Table, kind: Kind) -> tuple[pa.Table, np.ndarray]:
     if kind is not Kind.BIPARTITE:
-        ids, ends = encode_ids(table, *table.keys)
+        ids, ends = encode_nodes(table, *table.keys)
         return node_table(ids), ends
-    (sources, first), (targets, second) = (encode_ids(table, at) for at in table.keys)
+    sides, errors = [], []
+    for at in table.keys:
+        try:
+            sides.append(encode_nodes(table, at))
+        except BadRowError as error:
+            errors.append(error)
+    if errors:
+        raise min(errors, key=lambda error: error.row)
+    (sources, first), (targets, second) = sides
     is_target = np.arange(len(sources) + len(targets)) >= len(sources)
     return node_table(pa.concat_arrays([sources, targets]), is_target), np.concatenate([first, second + len(sources)])
 

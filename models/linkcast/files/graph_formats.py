@@ -20,7 +20,7 @@ def read_graph(source: Source, kind: Kind | None, options: ReadOptions) -> tuple
         if source.format == "Matrix Market":
             edges, summary = _matrix_market(source, kind, options)
         else:
-            graph = {"GraphML": _graphml, "GML": _gml, "Pajek": _pajek}[source.format](source, options)
+            graph = {"GraphML": _graphml, "GEXF": _gexf, "GML": _gml, "Pajek": _pajek}[source.format](source, options)
             edges, summary = read_networkx(graph, kind, source.name, options)
     except InputError:
         raise
@@ -46,9 +46,22 @@ def _matrix_market(source: Source, kind: Kind | None, options: ReadOptions) -> t
 def _graphml(source: Source, options: ReadOptions) -> Any:
     import networkx as nx
 
+    # NetworkX reads the first graph and, of those inside it, only yEd's groups.
+    if len(re.findall(rb"<(?:\w+:)?graph[\s>/]", source.data)) > 1 + source.data.count(b'foldertype="group"'):
+        raise ValueError("it holds nested or further graphs. Save one flat graph to a file.")
     graph = nx.read_graphml(io.BytesIO(source.data), force_multigraph=True)
     for *_, data in graph.edges(data=True):
         data.update(graph.graph.get("edge_default", {}) | data)
+    return graph
+
+
+def _gexf(source: Source, options: ReadOptions) -> Any:
+    import networkx as nx
+
+    graph = nx.read_gexf(io.BytesIO(source.data))
+    if any("weight" in data for *_, data in graph.edges(data=True)):
+        for *_, data in graph.edges(data=True):
+            data.setdefault("weight", 1.0)  # the format's default
     return graph
 
 
@@ -58,6 +71,8 @@ def _gml(source: Source, options: ReadOptions) -> Any:
 
     # Repeated edges, which real files have, are for the rule on repeats to settle.
     text = re.sub(r"\bmultigraph\s+[01]\b", "", source.text(options.encoding)[0])
+    # NetworkX takes a number for a real only if it has a point, and would read 1e-05 as 1.
+    text = re.sub(r'("[^"]*")|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d)', lambda found: found[1] or f"{found[2]}.0", text)
     graph = nx.parse_gml(re.sub(r"(?m)^\s*graph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
     labels = dict(graph.nodes(data="label"))
     if len(set(labels.values()) - {None}) < len(graph):
@@ -85,6 +100,8 @@ def _pajek(source: Source, options: ReadOptions) -> Any:
     graph = nx.MultiDiGraph() if any(title != "edges" for title, _ in links) else nx.MultiGraph()
     graph.add_nodes_from(map(str, range(1, len(vertices) + 1)))
     for title, lines in links:
+        if title == "matrix" and len(counts) > 1:
+            raise ValueError("a two-mode *Matrix is not supported. Save the links as *Edges.")
         if title not in ("edges", "arcs", "matrix"):
             raise ValueError(f"the section *{title} is not supported. Save the links as *Edges or *Arcs.")
         for line in lines if title != "matrix" else ():

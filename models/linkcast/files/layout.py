@@ -12,13 +12,15 @@ from linkcast.files.options import ReadOptions
 from linkcast.files.table import SAMPLE_ROWS
 
 BLANK_RUNS = " "  # as a separator: any run of spaces and tabs
+COLONS = "\x1f"  # stands in for `::`, since CSV parsers split at one character
+LINE_END = r"\r\n?|\n"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", BLANK_RUNS: "blanks"}  # likeliest first
 ATTRIBUTES = r"\{(?:'.*)?\}"  # the dictionary with which NetworkX ends each line of an edge list
 
 _MOST_TITLES = 50
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 _BLANK_LINE = re.compile(r'(?:[\s,;|]|"")*|```\w*\s*')  # or a Markdown fence, copied along with a table
-_COMMENT = re.compile(r"\s*[#%]+")
+COMMENT = re.compile(r"\s*[#%]+")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d")
 _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?")
 
@@ -52,13 +54,26 @@ def split(line: str, separator: str) -> list[str]:
     return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
+def has_double_colons(text: str) -> bool:
+    """Whether `::` separates the fields, as in MovieLens, rather than being part of ids such as `std::map`."""
+    lines = [line for line in re.split(LINE_END, text[:65536]) if not is_blank(line) and not COMMENT.match(line)]
+    lines = lines[:SAMPLE_ROWS]
+    if 2 * sum("::" in line for line in lines) <= len(lines):
+        return False
+    rivals = {mark for mark in SEPARATORS if all(len(split(line, mark)) > 1 for line in lines)}
+    is_numbered = all(re.match(r"\d+::", line) for line in lines[1:-1] or lines[:1])
+    return not rivals or (
+        is_numbered and not any(len({line.count(mark) for line in lines}) == 1 for mark in rivals & {*"\t;,"})
+    )
+
+
 def find_layout(text: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Layout:
     head = islice((match for match in _LINE.finditer(text) if match[0]), 10 * SAMPLE_ROWS)
     lines = [Line(number, *match.span(), match[1]) for number, match in enumerate(head, 1)]
     filled = [line for line in lines if not is_blank(line.text)]
     if filled and (hint := re.fullmatch(r'"?sep=([\t;,|])"?[\t;,|]*', filled[0].text)):
         separator, filled = hint[1], filled[1:]
-    comments = next((at for at, line in enumerate(filled) if not _COMMENT.match(line.text)), len(filled))
+    comments = next((at for at, line in enumerate(filled) if not COMMENT.match(line.text)), len(filled))
     rows = filled[comments:][:SAMPLE_ROWS]
     separators = [separator] if separator else list(SEPARATORS)
 
@@ -79,13 +94,14 @@ def find_layout(text: str, shape: Shape, options: ReadOptions, separator: str | 
         else "blank"
         if is_blank(line.text)
         else "comment"
-        if _COMMENT.match(line.text)
+        if COMMENT.match(line.text)
         else "title"
         for line in above
     )
     first = split(rows[0].text, separator) if rows else names or [""] * len(shape)
     if names and header:
         names = _fitted(names, first, header.text)
+        names += [""] * _unnamed_numbers(names, [split(row.text, separator) for row in rows], separator)
     # A quoted line break cuts the first row short, so the header is the better witness.
     width = len(names or first)
     return Layout(separator, names, width, start, len(above) + 1, header.text if header else "", skipped)
@@ -126,7 +142,7 @@ def _is_row(fields: list[str], header: list[str], below: list[list[str]]) -> boo
 
 def _commented_header(line: Line, row: Line, separator: str, shape: Shape, options: ReadOptions) -> list[str] | None:
     """SNAP and NumPy write the header as the last comment."""
-    text = _COMMENT.sub("", line.text, count=1)
+    text = COMMENT.sub("", line.text, count=1)
     for names in (split(text, separator), split(text, BLANK_RUNS)):
         if len(names) == len(split(row.text, separator)) and is_known_header(names, shape, options):
             return names
@@ -140,6 +156,16 @@ def _fitted(names: list[str], row: list[str], header_line: str) -> list[str]:
     if len(row) > len(names) and not any(row[len(names) :]):
         return names + row[len(names) :]
     return names[: len(row)] if not any(names[len(row) :]) else names
+
+
+def _unnamed_numbers(names: list[str], rows: list[list[str]], separator: str) -> int:
+    """How many columns of numbers or dates all rows have beyond the header, if nothing else explains them."""
+    extras = [row[len(names) :] for row in rows]
+    if len({*map(len, extras)}) != 1 or not all(_NUMBER.fullmatch(f) or _DATE.match(f) for row in extras for f in row):
+        return 0
+    could_be_decimals = separator == "," and all(re.fullmatch(r"\d{1,8}", "".join(row[:1])) for row in extras)
+    could_be_row_names = [row[0] for row in rows] == [str(number + 1) for number in range(len(rows))]
+    return 0 if could_be_row_names or (could_be_decimals and len(names) > 2) else len(extras[0])
 
 
 def _separator(rows: list[Line]) -> str:

@@ -88,11 +88,11 @@ def read_vectors(table: Table, at: int, is_target: np.ndarray) -> pa.Array:
         text = pc.utf8_trim(stated(read_text(table, at)), "[]{} ")
         lists = pc.ascii_split_whitespace(pc.replace_substring(pc.if_else(pc.equal(text, ""), None, text), ",", " "))
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    table.refuse_any(lengths > LONGEST_VECTOR, at, f"has more than the {LONGEST_VECTOR:,} numbers a vector may have.")
+    table.reject(lengths > LONGEST_VECTOR, at, f"has more than the {LONGEST_VECTOR:,} numbers a vector may have.")
     for side in (is_target, ~is_target):
         given = side & (lengths > 0)
         usual = np.bincount(lengths[given], minlength=1).argmax()
-        table.refuse_any(given & (lengths != usual), at, f"is not as long as the other vectors, of {usual:,} numbers.")
+        table.reject(given & (lengths != usual), at, f"is not as long as the other vectors, of {usual:,} numbers.")
 
     def rows_with(bad: np.ndarray) -> np.ndarray:
         return np.isin(np.arange(len(table)), np.searchsorted(lengths.cumsum(), np.flatnonzero(bad), "right"))
@@ -102,9 +102,9 @@ def read_vectors(table: Table, at: int, is_target: np.ndarray) -> pa.Array:
         values = values.cast(pa.float32(), safe=False)
     except pa.ArrowException:
         if pa.types.is_nested(values.type):
-            table.refuse_any(lengths > 0, at, problem)
-        table.refuse_any(rows_with(~matches(values, r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")), at, problem)
-    table.refuse_any(rows_with(~np.isfinite(values.to_numpy(zero_copy_only=False))), at, problem)
+            table.reject(lengths > 0, at, problem)
+        table.reject(rows_with(~matches(values, r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")), at, problem)
+    table.reject(rows_with(~np.isfinite(values.to_numpy(zero_copy_only=False))), at, problem)
     return pa.LargeListArray.from_arrays(np.append(0, lengths.cumsum()), values, mask=pa.array(lengths == 0))
 
 

@@ -12,32 +12,45 @@ PAIR: Shape = ("source", "target")
 NODE: Shape = ("id",)
 _CHOICES = {PAIR: (*PAIR, "weight", "time", "since", "type"), NODE: (*NODE, "label", "categories")}
 
-_ITEM_NAMES = "item movie product article book song track game business"
-_USER_NAMES = "user customer member"
+_ITEM_NAMES = (
+    "item movie product article book song track game business asin parentasin sku stockcode isbn artist anime video "
+    "recipe venue"
+)
+_USER_NAMES = "user customer member reviewer visitor client buyer shopper listener"
 
 # Best first. The two ends are matched a row at a time, so that in `user,item,source` the source is the user.
 _END_NAMES = (
-    ("source src from origin", "target dst dest destination to tgt trg"),
+    ("source", "target"),
     (_USER_NAMES, _ITEM_NAMES),
+    ("source src from origin", "target dst dest destination to tgt trg"),
+    (f"{_USER_NAMES} uid session", f"{_ITEM_NAMES} iid friend"),
     ("start sender follower citing head subject", "end receiver recipient followee followed cited tail object"),
     ("node1 nodea id1 user1 vertex1 protein1", "node2 nodeb id2 user2 vertex2 protein2"),
 )
+_TITLES = " ".join(item + word for item in _ITEM_NAMES.split() for word in ("title", "name"))
 _NAMES = {
     "source": " ".join(sources for sources, _ in _END_NAMES),
     "target": " ".join(targets for _, targets in _END_NAMES),
     "id": f"id node vertex {_USER_NAMES} {_ITEM_NAMES} source name",
-    "weight": "weight rating count value score strength amount quantity frequency",
-    "time": "time timestamp datetime date ts unixtime createdat created updatedat since",
+    "weight": (
+        "weight rating count value score strength amount quantity frequency overall stars bookrating playcount plays "
+        "qty eventvalue"
+    ),
+    "time": (
+        "time timestamp datetime date ts unixtime createdat created updatedat eventtime eventtimestamp eventdate "
+        "unixreviewtime invoicedate orderdate purchasedate transactiondate since"
+    ),
     "since": "since",
     "type": "types eventtype event behaviortype behavior actiontype action feedbacktype interactiontype type",
-    "label": "label name title displayname",
-    "categories": "categories category genres genre tags",
-    "hidden": "hidden",
+    "label": f"label name title displayname {_TITLES} primarytitle username",
+    "categories": "categories category genres genre tags class categoryl1",
+    "hidden": "hidden ishidden",
     "vector": "vector embedding",
     "side": "side",
-    "not a weight": "id edge row index key type label year",
+    "row number": "id edge row index key",
+    "not a weight": "id edge row index key type label year start end",
 }
-_SUFFIXES = ("", "id", "node", "nodeid", "key", "name")
+_SUFFIXES = ("", "id", "node", "nodeid", "key", "code", "no", "number", "name")
 
 
 def _plain(name: str) -> str:
@@ -58,6 +71,11 @@ def named(names: Sequence[str], role: str) -> list[int]:
     return _best(names, _NAMES[role], ("",) if role in ("weight", "time", "since", "type", "vector") else _SUFFIXES)
 
 
+def is_named_as_id(name: str) -> bool:
+    """Such as `order_id`, `sessionId` or `InvoiceNo`, but not `paid`."""
+    return bool(re.search(r"[\W_](?i:id|no|code)$|[a-z](?:I[Dd]|No|Code)$", name.strip()))
+
+
 def named_side(name: str) -> Side | None:
     """The side of a bipartite graph that a column such as `userId` or `movieId` is about."""
     return Side.TARGET if _best([name], _ITEM_NAMES) else Side.SOURCE if _best([name], _USER_NAMES) else None
@@ -75,6 +93,8 @@ def named_keys(names: Sequence[str], shape: Shape) -> list[list[int]]:
         for sources, targets in _END_NAMES:
             if all(ends := [_best(names, sources), _best(names, targets)]):
                 return ends
+    elif not _best(names, "id node vertex") and all(both := [_best(names, _USER_NAMES), _best(names, _ITEM_NAMES)]):
+        return [min(both)]  # a list of items may go on to name each one's owner
     return [named(names, role) for role in shape]
 
 

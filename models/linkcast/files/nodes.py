@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.files.columns import find_node_details
-from linkcast.files.ids import encode_ids, read_text
+from linkcast.files.ids import encode_nodes, read_text
 from linkcast.files.lists import read_names, read_vectors
 from linkcast.files.names import named_side
 from linkcast.files.summary import Summary, counted
@@ -18,7 +18,11 @@ from linkcast.terms import MOST_CATEGORIES, Kind, Side
 
 def nodes_from_table(table: Table, known: pa.Table, kind: Kind) -> tuple[pa.Table, Summary]:
     """The table's distinct nodes, in its order. The known nodes show the sides that it does not state."""
-    ids, (codes,) = encode_ids(table, *table.keys)
+    return table.read_good_rows(lambda: _read(table, known, kind))
+
+
+def _read(table: Table, known: pa.Table, kind: Kind) -> tuple[pa.Table, Summary]:
+    ids, (codes,) = encode_nodes(table, *table.keys)
     ids, roles = ids.take(codes), find_node_details(table)
     if kind is Kind.BIPARTITE:
         is_target = _sides(table, roles.get("side"), ids, known)
@@ -40,7 +44,7 @@ def nodes_from_table(table: Table, known: pa.Table, kind: Kind) -> tuple[pa.Tabl
     differs = np.zeros(len(ids), bool)
     pairs = zip(listed.take(again).to_pylist(), listed.take(firsts[groups[again]]).to_pylist(), strict=True)
     differs[again] = [row != first for row, first in pairs]
-    table.refuse_any(differs, table.keys[0], "is listed above with other details. Keep one row for each node.")
+    table.reject(differs, table.keys[0], "is listed above with other details. Keep one row for each node.")
 
     targets = int(is_target[firsts].sum())
     counts = {"source": len(firsts) - targets, "target": targets} if kind is Kind.BIPARTITE else {"node": len(firsts)}
@@ -78,7 +82,7 @@ def _sides(table: Table, at: int | None, ids: pa.Array, known: pa.Table) -> np.n
             problem = f"is not {chosen}. Leave out --nodes-side."
             table.refuse_any(given & (is_target != (chosen == Side.TARGET)), at, problem)
         elif given.any():
-            table.refuse_any(~given, at, "is not a side. Write source or target.")
+            table.reject(~given, at, "is not a side. Write source or target.")
             return is_target
     if side := chosen or (table.names and named_side(table.names[table.keys[0]])):
         return np.full(len(table), side == Side.TARGET)
@@ -94,7 +98,7 @@ def _flags(table: Table, at: int, yes: str, no: str, problem: str) -> tuple[np.n
     """Which rows say yes, and which say anything."""
     text = read_text(table, at)
     given = text.is_valid().to_numpy(zero_copy_only=False)
-    table.refuse_any(given & ~matches(text, f"(?i){yes}|{no}"), at, problem)
+    table.reject(given & ~matches(text, f"(?i){yes}|{no}"), at, problem)
     return matches(text, f"(?i){yes}"), given
 
 
@@ -106,5 +110,5 @@ def _hidden(table: Table, at: int) -> pa.Array:
 def _categories(table: Table, at: int) -> pa.Array:
     lists = read_names(table, at)
     too_many = pc.list_value_length(lists).fill_null(0).to_numpy() > MOST_CATEGORIES
-    table.refuse_any(too_many, at, f"names more than the {MOST_CATEGORIES:,} categories that a node may have.")
+    table.reject(too_many, at, f"names more than the {MOST_CATEGORIES:,} categories that a node may have.")
     return lists

@@ -34,7 +34,7 @@ def read_numbers(table: Table, at: int) -> np.ndarray:
         values = column.cast(pa.float64(), safe=False).to_numpy()
     else:
         table.refuse(f"{table.title(at)} holds values of type {column.type}, where numbers are needed.")
-    table.refuse_any(np.isinf(values), at, "is not a finite number.")
+    table.reject(np.isinf(values), at, "is not a finite number.")
     return values
 
 
@@ -44,9 +44,7 @@ def _parse(table: Table, at: int) -> np.ndarray:
     mark = _MARKS.get(table.options.decimal or "")
     if mark != ",":
         with suppress(pa.ArrowInvalid):
-            plain = table.columns[at].cast(pa.float64())
-            if not pc.any(pc.is_nan(plain)).as_py():
-                return plain.to_numpy()
+            return table.columns[at].cast(pa.float64()).to_numpy()
 
     text = stated(table.columns[at])
     mark = mark or _decimal_mark(table, at, text)
@@ -54,7 +52,7 @@ def _parse(table: Table, at: int) -> np.ndarray:
     other = (
         f" with a decimal {'point' if mark == '.' else 'comma'}" if looks_numeric(text.filter(bad)[:1]).any() else ""
     )
-    table.refuse_any(bad, at, f"is not a number{other}. Correct it, or leave it empty.")
+    table.reject(bad, at, f"is not a number{other}. Correct it, or leave it empty.")
     digits = pc.replace_substring_regex(text, f"^[+]|[{_GAP}{',' if mark == '.' else '.'}]", "")
     return pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-").cast(pa.float64()).to_numpy()
 

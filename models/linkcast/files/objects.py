@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.errors import InputError
+from linkcast.files.bad_rows import offering_options
 from linkcast.files.columns import find_keys
 from linkcast.files.edges import edges_from_table
 from linkcast.files.names import NODE, PAIR
 from linkcast.files.nodes import nodes_from_table, with_nodes
-from linkcast.files.options import ReadOptions
+from linkcast.files.options import Ids, ReadOptions
 from linkcast.files.summary import Summary
 from linkcast.files.table import Table, quote
 from linkcast.graph.edge_list import EdgeList
@@ -29,6 +30,7 @@ def column_of(values: Sequence[Any]) -> pa.Array:
         return pa.array([None if value is None or value != value else str(value) for value in values], pa.string())
 
 
+@offering_options()
 def read_columns(
     edges: pa.Table, nodes: pa.Table | None, kind: Kind, origin: str, options: ReadOptions, unit: str = "edge"
 ) -> tuple[EdgeList, Summary]:
@@ -73,11 +75,15 @@ def read_networkx(graph: Any, kind: Kind | None, origin: str, options: ReadOptio
     attributes = dict.fromkeys(name for *_, data in links for name in data)
     edges = {str(name): column_of([data.get(name) for *_, data in links]) for name in attributes if name not in PAIR}
     ends = {role: pa.array([ids[link[at]] for link in links], pa.string()) for at, role in enumerate(PAIR)}
-    nodes = {name: column_of([value for _, value in graph.nodes(data=name)]) for name in _NODE_DETAILS}
+    described = dict.fromkeys(name for _, data in graph.nodes(data=True) for name in data if name != "bipartite")
+    used = [name for name in described if name in (*_NODE_DETAILS, options.label, options.categories)]
+    nodes = {name: column_of([value for _, value in graph.nodes(data=name)]) for name in used}
     nodes["id"] = pa.array(ids.values(), pa.string())
     nodes["side"] = _side_column(np.array([sides.get(node, False) for node in graph], bool))
-    options = replace(options, source="1", target="2", id=None, label=None, categories=None, nodes_side=None)
-    return read_columns(pa.table(ends | edges), pa.table(nodes), kind, origin, options)
+    options = replace(options, source="1", target="2", id=None, nodes_side=None, ids=options.ids or Ids.TEXT)
+    edge_list, summary = read_columns(pa.table(ends | edges), pa.table(nodes), kind, origin, options)
+    unused = [f"the nodes' {quote(name)}" for name in described if name not in used]
+    return edge_list, replace(summary, unused=summary.unused + unused)
 
 
 def read_matrix(

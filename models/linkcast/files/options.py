@@ -1,8 +1,7 @@
 """What a user may state about a file. Importing this loads no numerical library, so `--help` stays quick."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
 
 from linkcast.errors import InputError
 from linkcast.terms import Side
@@ -28,7 +27,7 @@ class TimeFormat(StrEnum):
 
 
 class Ids(StrEnum):
-    """Whether `17.0` is an id as it stands, or the number 17."""
+    """Whether `17.0` and `NULL` are ids as they stand, or the number 17 and a missing value."""
 
     TEXT = "text"
     NUMBERS = "numbers"
@@ -55,6 +54,9 @@ class ReadOptions:
     time_format: TimeFormat | None = None
     encoding: str | None = None
     sheet: str | None = None
+    adjacency: bool = False  # each line is a source followed by its targets
+    extra_fields: bool = False  # drop the fields that a row has beyond the first line's
+    skip_bad_rows: bool = False
     raw: bool = False  # keep the apostrophe that shields a formula-like id from spreadsheets
     adding: bool = False  # unless `repeats` is given, a pair's weights add up, and with no weights its rows count
     longest_id: int = 1024
@@ -63,7 +65,3 @@ class ReadOptions:
         for name, choices in {"ids": Ids, "repeats": Repeats, "time_format": TimeFormat, "nodes_side": Side}.items():
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} takes one of {', '.join(choices)}, not {value!r}.")
-
-    def beside_edges(self) -> Self:
-        """The options for a nodes file that comes with an edge file, whose layout it need not share."""
-        return replace(self, header=None, sheet=None)

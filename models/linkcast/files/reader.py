@@ -7,6 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from linkcast.errors import InputError
+from linkcast.files.adjacency import read_adjacency
+from linkcast.files.bad_rows import offering_options
 from linkcast.files.columns import IsNode, find_keys
 from linkcast.files.delimited import read_delimited
 from linkcast.files.edges import edges_from_table
@@ -17,10 +19,10 @@ from linkcast.files.records import is_json, read_records
 from linkcast.files.source import Source
 from linkcast.files.summary import Summary
 from linkcast.files.table import Table
-from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.terms import Kind, normalize_id
 
-_GRAPH_FORMATS = ("GraphML", "GML", "Pajek", "Matrix Market")
+_GRAPH_FORMATS = ("GraphML", "GEXF", "GML", "Pajek", "Matrix Market")
 
 
 def read_table(
@@ -30,6 +32,7 @@ def read_table(
     return _table(Source.open(path), shape, options or ReadOptions(), is_node)
 
 
+@offering_options()
 def read_edges(
     path: Path | str,
     kind: Kind | str | None = None,
@@ -44,16 +47,29 @@ def read_edges(
         edges, summary = read_graph(source, kind, options)
     elif kind is None:
         raise InputError(f"{source.name} does not say what kind of graph it holds. Give --kind {'|'.join(Kind)}.")
+    elif options.adjacency:
+        if source.format != "text":
+            raise InputError(f"{source.name} is {source.format}, and --adjacency reads only text. Leave it out.")
+        table, lone = read_adjacency(source.text(options.encoding)[0], source.name, options)
+        edges, summary = edges_from_table(table, kind)
+        edges = with_nodes(edges, node_table(list(dict.fromkeys(lone))))
     else:
         edges, summary = edges_from_table(_table(source, PAIR, options), kind)
     summary = replace(summary, digest=hashlib.sha256(source.data).hexdigest())
     if nodes is None:
         return edges, summary
-    listed, details = read_nodes(nodes, options.beside_edges(), edges.nodes, edges.kind)
+    try:
+        listed, details = read_nodes(nodes, replace(options, header=None, sheet=None), edges.nodes, edges.kind)
+    except InputError as error:
+        if "--header" not in str(error) and "--sheet" not in str(error):
+            raise
+        fix = "Beside an edge file, that option is about the edges: import them first, and then --nodes alone with it."
+        raise InputError(f"{error} {fix}") from None
     edges = with_nodes(edges, listed)
     return edges, replace(summary, nodes=len(edges.nodes), details=details)
 
 
+@offering_options()
 def read_nodes(path: Path | str, options: ReadOptions, known: pa.Table, kind: Kind) -> tuple[pa.Table, Summary]:
     """Read a nodes file. The `id` and `is_target` of the known nodes settle what it leaves open: header and sides."""
     table = read_table(path, NODE, options, lambda text: known["id"].index(normalize_id(text)).as_py() >= 0)
@@ -62,7 +78,9 @@ def read_nodes(path: Path | str, options: ReadOptions, known: pa.Table, kind: Ki
 
 def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode | None = None) -> Table:
     if source.format == "Parquet":
-        table = _read_parquet(source, options)
+        from linkcast.files.parquet import read_parquet
+
+        table = read_parquet(source, options)
     elif source.format == "xlsx":
         from linkcast.files.workbook import read_workbook
 
@@ -81,12 +99,3 @@ def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode |
         raise InputError(f"{source.name} is empty: it has no header and no rows.")
     find_keys(table, shape, is_node)
     return table
-
-
-def _read_parquet(source: Source, options: ReadOptions) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        return Table.from_arrow(ParquetFile(pa.BufferReader(source.data)).read(), source.name, options, "Parquet")
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None

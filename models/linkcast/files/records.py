@@ -5,15 +5,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.json
 
-from linkcast.errors import InputError
+from linkcast.files.bad_rows import BadRowError
 from linkcast.files.options import ReadOptions
 from linkcast.files.table import SAMPLE_ROWS, Table, quote
+
+Records = Iterator[tuple[int, dict[str, Any]]]
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]|```\w*|(?://|#)[^\r\n]*)*+")  # records may have comments between them
 _START = re.compile(_BETWEEN.pattern + r'\{\s*"[^"\n]*"\s*:')
@@ -31,22 +34,27 @@ def is_json(text: str) -> bool:
 
 
 def read_records(text: str, origin: str, options: ReadOptions) -> Table:
-    arrow = _typed(text, origin)
+    broken: dict[int, str] | None = {} if options.skip_bad_rows else None
+    records = partial(_records, text, origin, broken)
+    arrow = _typed(text, records())
     if arrow is None:
         # Numbers stay as they are spelled, so that no id loses a digit.
-        records = [record for _, record in _records(text, origin, parse_int=str, parse_float=str, parse_constant=str)]
-        names = dict.fromkeys(name for record in records for name in record)
-        arrow = pa.table({name: _column([record.get(name) for record in records]) for name in names})
+        rows = [record for _, record in records(parse_int=str, parse_float=str, parse_constant=str)]
+        names = dict.fromkeys(name for record in rows for name in record)
+        arrow = pa.table({name: _column([record.get(name) for record in rows]) for name in names})
         options = replace(options, decimal=options.decimal or _decimal_mark(text))
     table = Table.from_arrow(arrow, origin, options, "JSON")
-    table.place = lambda row: f"line {_line(text, next(islice(_records(text, origin), row, None))[0])}"
+    table.place = lambda row: f"line {_line(text, next(islice(records(), row, None))[0])}"
+    if broken:
+        examples = (f"line {_line(text, start)}: {line}" for start, line in broken.items())
+        table.bad.add("not a JSON object", len(broken), examples)
     return table
 
 
-def _typed(text: str, origin: str) -> pa.Table | None:
+def _typed(text: str, records: Records) -> pa.Table | None:
     """The table, if each field keeps the type it has in the first records. pyarrow's own guess makes dates of ids."""
     kinds: dict[str, set[Any]] = {}
-    for _, record in islice(_records(text, origin), SAMPLE_ROWS):
+    for _, record in islice(records, SAMPLE_ROWS):
         for name, value in record.items():
             kinds.setdefault(name, set()).update([] if value is None else [_kind(value)])
     # NaN and Infinity are not JSON, yet pyarrow takes them.
@@ -69,8 +77,8 @@ def _decimal_mark(text: str) -> str | None:
     return "point" if re.search(r'":\s*-?\d+\.\d', text) else None
 
 
-def _records(text: str, origin: str, **parsers: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object, and where it starts."""
+def _records(text: str, origin: str, broken: dict[int, str] | None, **parsers: Any) -> Records:
+    """Each object, and where it starts. A line that holds none goes to `broken` or, without that, is refused."""
     decoder, end = json.JSONDecoder(**parsers), 0
     while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         try:
@@ -83,7 +91,9 @@ def _records(text: str, origin: str, **parsers: Any) -> Iterator[tuple[int, dict
                 continue
             record = "Expecting an object"
         line = quote(text[start : start + 200].splitlines()[0])
-        raise InputError(f"{origin}, line {_line(text, start)}: {line} is not a JSON object. {record}.")
+        if broken is None:
+            raise BadRowError(f"{origin}, line {_line(text, start)}: {line} is not a JSON object. {record}.")
+        broken[start], end = line, text.find("\n", start) + 1 or len(text)
 
 
 def _column(values: list[Any]) -> pa.Array:

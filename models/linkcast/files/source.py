@@ -3,8 +3,8 @@
 import bz2
 import codecs
 import gzip
+import hashlib
 import lzma
-import math
 import re
 import sys
 import zlib
@@ -17,7 +17,7 @@ from charset_normalizer import from_bytes
 
 from linkcast.errors import InputError
 
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # in order of preference
+_ENCODINGS = {"ascii": "UTF-8", "utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _COMPRESSIONS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\x1f\x8b": gzip.decompress,
     rb"BZh\d1AY&SY": bz2.decompress,
@@ -30,6 +30,7 @@ _FORMATS = {
     "xls": rb"\xd0\xcf\x11\xe0",
     "Matrix Market": rb"%%MatrixMarket",
     "GraphML": rb"(?s:<[?!].*)?<graphml",
+    "GEXF": rb"(?s:<[?!].*)?<gexf",
     "markup": rb"<(?:\?xml|(?i:!doctype|html))",
     "GML": rb"(?:(?:#|Creator|Version).*\s+)*graph\s*\[",
     "Pajek": rb"(?:%.*\s+)*\*(?i:network|vertices)\b",
@@ -39,13 +40,16 @@ _FORMATS = {
 @dataclass(frozen=True)
 class Source:
     name: str
-    data: bytes
+    data: bytes  # of a folder, the hashes of its parts
+    is_folder: bool = False
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
         """Read a file, or standard input for `-`, and undo its compression."""
         name = "standard input" if str(path) == "-" else str(path)
         try:
+            if str(path) != "-" and Path(path).is_dir():
+                return cls(name, _hash_parts(Path(path)), is_folder=True)
             data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from None
@@ -57,6 +61,8 @@ class Source:
 
     @property
     def format(self) -> str:
+        if self.is_folder:
+            return "Parquet"
         start = self.data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
         return next((name for name, pattern in _FORMATS.items() if re.match(pattern, start)), "text")
 
@@ -69,9 +75,24 @@ class Source:
             raise InputError(f"There is no encoding named {encoding!r}. Try one such as cp1251 or shift_jis.") from None
         except UnicodeError as error:
             raise InputError(f"{self.name} is not in the encoding {encoding}: {error}.") from None
-        # Ids are not prose, so how tidy a reading looks must not count against it.
-        readings = from_bytes(self.data, threshold=math.inf, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
-        if not readings:
-            raise InputError(f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding.")
-        reading = min(readings, key=lambda match: list(_ENCODINGS).index(match.encoding))
+        # With ASCII among the choices and at this threshold, a tidy reading as UTF-8 ends the search.
+        reading = from_bytes(self.data, threshold=0.1, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False).best()
+        if reading is None:
+            raise InputError(
+                f"{self.name} does not read as UTF-8, UTF-16 or Windows-1252. Name its encoding, as in --encoding "
+                "cp1251 for Cyrillic, cp1250 for Central European or cp1252 for Western European text."
+            )
         return str(reading), _ENCODINGS[reading.encoding]
+
+
+def _hash_parts(folder: Path) -> bytes:
+    if (folder / "_delta_log").exists():
+        raise InputError(f"{folder} is a Delta table, whose parts may hold deleted rows. Save it as plain Parquet.")
+    hashes = []
+    for path in folder.rglob("*"):
+        place = path.relative_to(folder)
+        if path.is_file() and not any(name.startswith((".", "_")) for name in place.parts):
+            hashes.append(hashlib.sha256(bytes(place.parent) + path.read_bytes()).digest())
+    if not hashes:
+        raise InputError(f"{folder} is a folder with no Parquet files.")
+    return b"".join(sorted(hashes))

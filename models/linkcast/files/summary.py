@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
+from linkcast.files.bad_rows import BadRows
 from linkcast.files.table import Table
 
 
@@ -18,6 +19,7 @@ class Summary:
     columns: dict[str, str]  # by role
     unused: list[str]
     skipped: Counter[str]
+    bad: BadRows
     rows: int
     counts: list[str]  # what the rows came to
     nodes: int
@@ -29,7 +31,9 @@ class Summary:
     def of(cls, table: Table, roles: dict[str, int], counts: list[str], nodes: int, edges: int = 0) -> Self:
         columns = {role: table.title(at) for role, at in roles.items()}
         unused = [table.title(at) for at in range(len(table.columns)) if at not in roles.values()]
-        return cls(table.origin, table.description, columns, unused, table.skipped, len(table), counts, nodes, edges)
+        return cls(
+            table.origin, table.description, columns, unused, table.skipped, table.bad, len(table), counts, nodes, edges
+        )
 
     def __str__(self) -> str:
         facts = {
@@ -40,4 +44,6 @@ class Summary:
             "Read": ", ".join([counted(self.rows, "row"), *self.counts]),
         }
         lines = [f"{name + ':':<13}{fact}" for name, fact in facts.items() if fact]
+        for cause, count in self.bad.counts.items():
+            lines.append(f"{'Skipped:':<13}{counted(count, 'row')}: {cause} ({'; '.join(self.bad.examples[cause])})")
         return "\n".join([*lines, str(self.details)] if self.details else lines)

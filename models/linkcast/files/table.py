@@ -1,20 +1,30 @@
 """A file's rows as columns, with enough of their origin to point at a bad value."""
 
+import uuid
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import NoReturn, Self
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NoReturn, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.errors import InputError
-from linkcast.files.options import Ids, ReadOptions
+from linkcast.files.bad_rows import BadRowError, BadRows
+from linkcast.files.options import ReadOptions
 
 SAMPLE_ROWS = 1000  # how many rows are looked at to tell a file's layout and what a column holds
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip removes
-_NO_VALUE = pa.array(["", "NA", "null", "NULL", "\\N"])  # as spreadsheets, R, Neo4j and databases write it
+# As spreadsheets, R, pandas, Neo4j and databases write it.
+NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "NaT", "None", "null", "NULL", "\\N"])
+OWN_MARK = {b"written_by": b"linkcast"}  # in the metadata of a Parquet file
+Result = TypeVar("Result")
+
+
+class _RowsDroppedError(Exception):
+    """What was read so far no longer fits the table."""
 
 
 def quote(value: object) -> str:
@@ -29,7 +39,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 def stated(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column of numbers or times as trimmed text, null where it has no value."""
     text = pc.utf8_trim(column, BLANKS)
-    return pc.if_else(pc.is_in(text, _NO_VALUE), pa.scalar(None, text.type), text)
+    return pc.if_else(pc.is_in(text, NO_VALUE), pa.scalar(None, text.type), text)
 
 
 def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
@@ -46,13 +56,16 @@ class Table:
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     keys: tuple[int, ...] = ()  # the columns of ids: source and target, or the one id
     escaped: bool = False  # whether the format is one in which linkcast shields formulas
+    typed: bool = False  # whether the format tells text from numbers, so that `17.0` is meant as text
+    is_own: bool = False  # whether linkcast wrote it, so that every id is meant, even `NULL`
     description: str = "table"
     skipped: Counter[str] = field(default_factory=Counter)  # the lines that are not rows, by what they are
+    bad: BadRows = field(default_factory=BadRows)
 
     @classmethod
     def from_arrow(cls, table: pa.Table, origin: str, options: ReadOptions, description: str = "table") -> Self:
-        options = replace(options, ids=options.ids or Ids.TEXT)  # a typed column says whether it is text
-        return cls(origin, options, list(map(_plain, table.columns)), table.column_names, description=description)
+        columns = list(map(_plain, table.columns))
+        return cls(origin, options, columns, table.column_names, typed=True, description=description)
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -71,6 +84,19 @@ class Table:
             if not (at == 0 and index) and name != "__index_level_0__" and (name or not self._is_empty(at))
         ]
 
+    def sample(self, at: int) -> pa.ChunkedArray:
+        """A column's first values as text; none if its type has no spelling."""
+        try:
+            sample = stated(self.columns[at][:SAMPLE_ROWS].cast(pa.large_string())).drop_null()
+            return sample if len(sample) else stated(self.columns[at].cast(pa.large_string())).drop_null()[:SAMPLE_ROWS]
+        except pa.ArrowException:
+            return pa.chunked_array([], pa.large_string())
+
+    def mostly(self, at: int, test: Callable[[pa.ChunkedArray], np.ndarray]) -> bool:
+        """Whether half of a column's first values pass. A few that do not are bad values, to be pointed at later."""
+        sample = self.sample(at)
+        return len(sample) > 0 and test(sample).mean() >= 0.5
+
     def title(self, at: int) -> str:
         return f"column {quote(self.names[at])}" if self.names and self.names[at] else f"column {at + 1}"
 
@@ -80,10 +106,38 @@ class Table:
     def refuse_any(self, bad: np.ndarray, at: int, problem: str) -> None:
         """Refuse the file at the first row where `bad` is true, if there is one."""
         if bad.any():
-            row = int(bad.argmax())
-            value = self.columns[at][row].as_py()
-            shown = quote("" if value is None else value)
-            raise InputError(f"{self.origin}, {self.place(row)}: {shown} in {self.title(at)} {problem}")
+            raise InputError(self._at_first(bad, at, problem))
+
+    def reject(self, bad: np.ndarray, at: int, problem: str) -> None:
+        """As `refuse_any`, for a fault of these rows alone. Under `read_good_rows` they can be skipped."""
+        if not bad.any():
+            return
+        if not self.options.skip_bad_rows:
+            raise BadRowError(self._at_first(bad, at, problem), row=int(bad.argmax()))
+        if bad.all():
+            raise InputError(f"{self._at_first(bad, at, problem)} No row is left to import.")
+        examples = (f"{self.place(row)}: {self._shown(row, at)}" for row in np.flatnonzero(bad))
+        self.bad.add(f"{self.title(at)} {problem.partition('. ')[0].rstrip('.')}", int(bad.sum()), examples)
+        place, kept = self.place, np.flatnonzero(~bad)
+        self.columns = [column.take(kept) for column in self.columns]
+        self.place = lambda row: place(kept[row])
+        raise _RowsDroppedError
+
+    def read_good_rows(self, read: Callable[[], Result]) -> Result:
+        """Read again after each cause of bad rows, so that they have no say in how the others are read."""
+        while True:
+            with suppress(_RowsDroppedError):
+                return read()
+
+    def _at_first(self, bad: np.ndarray, at: int, problem: str) -> str:
+        row = int(bad.argmax())
+        return f"{self.origin}, {self.place(row)}: {self._shown(row, at)} in {self.title(at)} {problem}"
+
+    def _shown(self, row: int, at: int) -> str:
+        value = self.columns[at][row]
+        if pa.types.is_temporal(value.type):
+            value = value.cast(pa.string())  # it may lie beyond Python's years
+        return quote(value.as_py() if value.is_valid else "")
 
     def _is_empty(self, at: int) -> bool:
         column = self.columns[at]
@@ -100,5 +154,11 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A typed column in the few types that the rest of the reader knows."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    textual = (pa.types.is_null, pa.types.is_string_view, pa.types.is_decimal)
-    return column.cast(pa.large_string()) if any(test(column.type) for test in textual) else column
+    if column.type in (pa.uuid(), pa.binary(16)):
+        encoded = column.cast(pa.binary(16)).combine_chunks().dictionary_encode()
+        spelled = [str(uuid.UUID(bytes=value)) for value in encoded.dictionary.to_pylist()]
+        return pa.chunked_array([pa.array(spelled, pa.large_string()).take(encoded.indices)])
+    if pa.types.is_decimal(column.type):  # 17.00 is 17, and Arrow spells zero as 0E-10
+        return pc.replace_substring_regex(column.cast(pa.large_string()), r"\.0+$|^(0)E-\d+$", r"\1")
+    is_textual = pa.types.is_null(column.type) or pa.types.is_string_view(column.type)
+    return column.cast(pa.large_string()) if is_textual else column

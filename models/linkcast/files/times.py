@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,6 @@ from linkcast.files.options import TimeFormat
 from linkcast.files.table import Table, is_text, matches, stated
 
 _TYPE = "datetime64[us]"
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}[01]\d[0-3]\d"
     r"|\d\d?(?:st|nd|rd|th|\.)?[- ]?[a-z]{3,9}\.?,?[- ]?(?:\d{4}|\d\d)|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
@@ -23,6 +22,7 @@ _ZONE = r"(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\
 _MOMENT = rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_DAY})(?:(?:t|,? +| at ){_CLOCK} ?{_ZONE})?"
 _NUMBER = r"[+-]?\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
 _SPREADSHEET_EPOCH = 25569  # 1970-01-01, in a spreadsheet's count of days
+_UNIX_LIKE = 6e8  # 1989 in seconds. Smaller numbers may count from the start of a study.
 _RANGE = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], _TYPE)
 
 
@@ -44,15 +44,14 @@ def read_times(table: Table, at: int) -> np.ndarray:
         times = _from_text(table, at, stated(column))
     else:
         times = _from_numbers(table, at, read_numbers(table, at))
-    table.refuse_any((times < _RANGE[0]) | (times > _RANGE[1]), at, "is not a time in the years 1 to 9999.")
+    table.reject((times < _RANGE[0]) | (times > _RANGE[1]), at, "is not a time in the years 1 to 9999.")
     return times
 
 
 def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
     present, chosen = ~np.isnan(values), table.options.time_format
-    low, middle, high = (
-        np.quantile(values[present][:: len(values) // 10_000 + 1], (0, 0.5, 1)) if present.any() else (0, 0, 0)
-    )
+    whole = values[:-1][present[:-1]] if present[:-1].any() else values[present]  # the last may be cut short
+    low, middle, high = np.quantile(whole[:: len(whole) // 10_000 + 1], (0, 0.5, 1)) if len(whole) else (0, 0, 0)
     if chosen not in (TimeFormat.UNIX, TimeFormat.SPREADSHEET):
         for scale, pattern in ((1, r"\10101"), (1e4, r"\1\2"), (1e10, r"\1\2T\3")):  # 2024, 20240305, 20240305103000
             if low >= 1800 * scale and high < 2200 * scale:
@@ -63,6 +62,13 @@ def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
         if low > _SPREADSHEET_EPOCH and high < 3 * _SPREADSHEET_EPOCH:
             fix = "Give --time-format spreadsheet or --time-format unix."
             table.refuse_any(present, at, f"could count a spreadsheet's days or seconds. {fix}")
+        if middle > _UNIX_LIKE:
+            short = np.abs(values) < middle / 1e2
+            short[-1] |= 0 <= values[-1] < low / 5
+            problem = (
+                "has too few digits beside the other times, as if cut short. If it is right, give --time-format unix."
+            )
+            table.reject(short, at, problem)
     if chosen == TimeFormat.SPREADSHEET:
         microseconds = np.round((values - _SPREADSHEET_EPOCH) * 86400e3) * 1e3
     else:
@@ -82,7 +88,7 @@ def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
     parts = pc.extract_regex(text, f"^{_MOMENT}$")
     problem = "is not a time. Write it as in 2024-03-31T14:30:00Z, or give --time another column or none."
     present = text.is_valid().to_numpy()
-    table.refuse_any(present & parts.is_null().to_numpy(), at, problem)
+    table.reject(present & parts.is_null().to_numpy(), at, problem)
 
     def number(name: str) -> np.ndarray:
         digits = pc.replace_substring(pc.struct_field(parts, name).fill_null(""), ",", ".")
@@ -91,7 +97,7 @@ def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
     hour, minute, second = number("hour"), number("minute"), number("second")
     morning, afternoon = (matches(pc.struct_field(parts, "half"), f"(?i){half}") for half in ("am", "pm"))
     days = _days(table, at, pc.struct_field(parts, "day").fill_null("1970-01-01"))
-    table.refuse_any(np.isnat(days) | (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), at, problem)
+    table.reject(np.isnat(days) | (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), at, problem)
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     east = np.where(matches(pc.struct_field(parts, "sign"), "-"), -1, 1) * (
         60 * number("zone_hour") + number("zone_minute")
@@ -117,22 +123,13 @@ def _days(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
     return best[codes]
 
 
-def _day(spelling: str, order: TimeFormat) -> date | None:
-    numbers = re.findall(r"\d+", spelling)
-    word = re.search("[a-z]{3,}", re.sub(r"(?<=\d)(st|nd|rd|th)", "", spelling.lower()))
-    if word:
-        month = next((str(at) for at, name in enumerate(_MONTHS, 1) if name.startswith(word[0])), "0")
-        day, year = numbers
-    elif len(numbers) == 1:
-        year, month, day = spelling[:4], spelling[4:6], spelling[6:]
-    elif len(numbers[0]) == 4:
-        year, month, day = numbers
-    elif order is TimeFormat.DAY_FIRST or "." in spelling:  # nobody puts the month first with points
-        day, month, year = numbers
-    else:
-        month, day, year = numbers
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
-    try:
-        return date(century + int(year), int(month), int(day))
-    except ValueError:
-        return None
+def _day(spelling: str, order: TimeFormat) -> datetime | None:
+    parts = re.sub(r"(?<=\d)(?:st|nd|rd|th)|(?<=sep)t\b", "", spelling.lower())
+    parts = " ".join(re.findall(r"\d+|[a-z]+", parts))
+    # Nobody puts the month first with points.
+    numeric = "%d %m" if order is TimeFormat.DAY_FIRST or "." in spelling else "%m %d"
+    starts = (numeric, "%d %b", "%d %B", "%b %d", "%B %d")
+    for form in ("%Y %m %d", "%Y%m%d", *(f"{start} {year}" for start in starts for year in ("%Y", "%y"))):
+        with suppress(ValueError):
+            return datetime.strptime(parts, form)
+    return None

@@ -17,7 +17,7 @@ from linkcast.errors import InputError
 from linkcast.files.atomic import whole_file
 from linkcast.files.ids import escape
 from linkcast.files.lists import join_lists, type_lists
-from linkcast.files.table import is_text
+from linkcast.files.table import OWN_MARK, is_text
 from linkcast.graph.edge_list import EdgeList
 from linkcast.terms import Kind, Side
 
@@ -48,7 +48,7 @@ class TableWriter:
             if self._suffix == _PARQUET:
                 from pyarrow.parquet import ParquetWriter
 
-                self._file = stack.enter_context(ParquetWriter(self._file, self.schema))
+                self._file = stack.enter_context(ParquetWriter(self._file, self.schema.with_metadata(OWN_MARK)))
             else:
                 if self._suffix.endswith(".gz"):
                     self._file = stack.enter_context(gzip.GzipFile("", "wb", 6, self._file, mtime=0))

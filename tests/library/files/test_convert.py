@@ -83,6 +83,12 @@ def test_matrices():
         convert.from_scipy(sparse.csr_array(dense))
 
 
+@pytest.mark.parametrize(("repeats", "weight"), [(None, 5), ("max", 3), ("count", 2)])
+def test_repeated_entries_of_a_matrix(repeats, weight):
+    matrix = sparse.coo_array(([2, 3], ([0, 0], [1, 1])), (1, 2))
+    assert rows_of(convert.from_scipy(matrix, repeats=repeats).edge_list()) == [("0", "1", weight)]
+
+
 def test_plain_pyg_data():
     data = Data(edge_index=torch.tensor([[0, 1], [1, 2]]), edge_attr=torch.tensor([[3.0], [4.0]]), num_nodes=4)
     made = convert.from_pyg(data)

@@ -60,7 +60,7 @@ def test_a_json_field_that_appears_late_is_kept(read):
 
 
 @pytest.mark.parametrize(
-    "last", ['{"source": "b"}', '{"source": "b", "tar', "7", '{"source": "b", "target": "c", "weight": NaN}']
+    "last", ['{"source": "b"}', '{"source": "b", "tar', "7", '{"source": "b", "target": "c", "weight": Infinity}']
 )
 def test_a_bad_json_record_is_refused_by_its_line(refusal, last):
     assert "line 3" in refusal('{"source": "a", "target": "b", "weight": 1}\n\n' + last)

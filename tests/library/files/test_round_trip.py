@@ -18,7 +18,26 @@ from linkcast.files.writer import TableWriter, write_edges, write_nodes
 from linkcast.graph.edge_list import node_table
 from linkcast.terms import normalize_id
 
-AWKWARD = ["source", "target", "id", "NA", "007", "-5", "'-5", "=1+1", "'=x", "''@", "#a", "{}", "```", ",", '"', "[1]"]
+AWKWARD = [
+    "source",
+    "target",
+    "id",
+    "NA",
+    "NULL",
+    "1.0",
+    "007",
+    "-5",
+    "'-5",
+    "=1+1",
+    "'=x",
+    "''@",
+    "#a",
+    "{}",
+    "```",
+    ",",
+    '"',
+    "[1]",
+]
 TEXTS = (
     (st.sampled_from(AWKWARD) | st.text("ab1'\"=+-@,;|\t\r\n #é\u0301\\[]", max_size=5) | st.text(max_size=3))
     .map(normalize_id)
@@ -48,7 +67,8 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, kind, rows, lone,
     paths = [tmp_path_factory.getbasetemp() / f"{name}{suffix}" for name in ("edges", "nodes")]
     write_edges(edges, paths[0], raw)
     write_nodes(edges, paths[1], raw)
-    back, _ = read_edges(paths[0], kind, ReadOptions(raw=raw), paths[1])
+    # A few bytes of random symbols do not show their encoding.
+    back, _ = read_edges(paths[0], kind, ReadOptions(raw=raw, encoding="utf-8"), paths[1])
     assert rows_of(back) == rows_of(edges)
     assert nodes_of(back) == nodes_of(edges)
 

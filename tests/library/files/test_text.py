@@ -72,7 +72,7 @@ def test_runs_of_blanks(read, content):
 @pytest.mark.parametrize(
     ("content", "rows"),
     [
-        ("from,to\n01,1\n1,0\nNA,1.0\n", [("01", "1"), ("1", "0"), ("NA", "1.0")]),
+        ("from,to\n01,1\n1,0\nNA,1.0\nx,y\n", [("01", "1"), ("1", "0"), ("NA", "1.0"), ("x", "y")]),
         ("01,1\n1,0\n", [("01", "1"), ("1", "0")]),
         ("from,to\n#a,%b\n", [("#a", "%b")]),
         ('from,to\n"a,""b""\nc",5" disk\n', [('a,"b"\nc', '5" disk')]),

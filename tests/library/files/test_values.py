@@ -10,7 +10,7 @@ def table(name, values):
 @pytest.mark.parametrize(
     ("spelled", "options", "numbers"),
     [
-        (["1.200", "+3", "1E2", ""], {}, [1.2, 3, 100, None]),
+        (["1.200", "+3", "1E2", "", "NaN"], {}, [1.2, 3, 100, None, None]),
         (["1,200", "0.5", "12,34,567", "NA"], {}, [1200, 0.5, 1234567, None]),
         (["1,200", "0,5", "1.200"], {}, [1.2, 0.5, 1200]),
         (["1\u202f200,5", "1 000", "1'000"], {}, [1200.5, 1000, 1000]),
@@ -28,7 +28,7 @@ def test_numbers(read, spelled, options, numbers):
     [
         (["3", "1,200"], "--decimal"),
         (["1.5", "2,5", "3.5"], "'2,5'"),
-        *((["1", bad], repr(bad)) for bad in ("NaN", "inf", "1e999", "0x10", "1 2", "(4)", "5%")),
+        *((["1", bad], repr(bad)) for bad in ("#N/A", "inf", "1e999", "0x10", "1 2", "(4)", "5%")),
     ],
 )
 def test_numbers_that_are_refused(refusal, spelled, mention):
