@@ -116,7 +116,7 @@ class Table:
             raise BadRowError(self._at_first(bad, at, problem), row=int(bad.argmax()))
         if bad.all():
             raise InputError(f"{self._at_first(bad, at, problem)} No row is left to import.")
-        examples = (f"{self.place(row)}: {self._shown(row, at)}" for row in np.flatnonzero(bad))
+        examples = (f"{self.place(row)}: {self._shown(row, at)}" for row in map(int, np.flatnonzero(bad)))
         self.bad.add(f"{self.title(at)} {problem.partition('. ')[0].rstrip('.')}", int(bad.sum()), examples)
         place, kept = self.place, np.flatnonzero(~bad)
         self.columns = [column.take(kept) for column in self.columns]
