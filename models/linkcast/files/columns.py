@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -69,7 +68,7 @@ def find_edge_details(table: Table) -> dict[str, int]:
     options, roles = table.options, _named_roles(table, PAIR, ("weight", "time", "since", "type"))
     if "time" not in roles and options.since is None:
         roles.pop("since", None)
-    if "type" in roles and options.type is None and table.mostly(roles["type"], _is_gephi_type):
+    if "type" in roles and options.type is None and _is_no_event(table, roles["type"]):
         del roles["type"]
     wants_weight = "weight" not in roles and options.weight is None and "type" not in roles
     wants_time = "time" not in roles and options.time is None
@@ -89,7 +88,7 @@ def find_edge_details(table: Table) -> dict[str, int]:
                 f"{table.title(third)} could hold Unix times or weights. Say which: --time {third + 1} or "
                 f"--weight {third + 1}."
             )
-        if len(numeric) == 1:
+        if len(numeric) == 1 and (table.names or third == max(table.keys) + 1):
             roles["weight"] = third
     return roles
 
@@ -130,8 +129,9 @@ def _named_roles(table: Table, shape: Shape, details: tuple[str, ...]) -> dict[s
     return found
 
 
-def _is_gephi_type(text: pa.ChunkedArray) -> np.ndarray:
-    return matches(text, "(?i)directed|undirected|mixed")
+def _is_no_event(table: Table, at: int) -> bool:
+    is_gephis = table.mostly(at, lambda text: matches(text, "(?i)directed|undirected|mixed"))
+    return is_gephis or pa.types.is_struct(table.columns[at].type)
 
 
 def _given(table: Table, role: str) -> int | None:
@@ -172,7 +172,8 @@ def _starts_with_header(table: Table, shape: Shape, is_node: IsNode | None) -> b
 
     above_values = [at for at in range(len(first)) if _is_text_above_values(table.columns[at])]
     is_header = bool(above_values) or has_known_name(first, shape)
-    if not is_header and looks_numeric(pa.array(ids)).all():
+    has_time = looks_unix(pa.array(first)).any()
+    if not is_header and (has_time or looks_numeric(pa.array(ids)).all()):
         return False
     is_row = (is_node is not None and any(map(is_node, ids))) or any(
         pc.any(pc.is_in(pc.utf8_trim(part, BLANKS), pa.array(ids))).as_py()

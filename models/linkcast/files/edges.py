@@ -31,7 +31,7 @@ def _read(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
         roles.pop("weight", None)
     nodes, ends = _nodes(table, kind)
     weights = read_numbers(table, roles["weight"]) if "weight" in roles else None
-    times, since = (read_times(table, roles[role]) if role in roles else None for role in ("time", "since"))
+    times, since = (read_times(table, roles[role], role) if role in roles else None for role in ("time", "since"))
     types, type_names = read_types(table, roles["type"]) if "type" in roles else (None, ())
     rows = EdgeList(kind, nodes, ends.T, weights, times, since, types=types, type_names=type_names)
     edges = _merge(table, rows, repeats)

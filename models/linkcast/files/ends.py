@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.files.names import is_named_as_id, named
@@ -57,6 +58,9 @@ def _could_be_ids(table: Table, at: int) -> bool:
         looks_unix(table.sample(later)).any() for later in table.filled()[at + 1 :]
     ):
         return False
+    is_float = pa.types.is_floating(table.columns[at].type) or matches(sample, r".*[.,]0+").all()
+    if is_float and matches(sample, _RATING).all():
+        return False
     if len(table) < _MANY:
         return True
     is_few = len(sample.unique()) <= _FEW and pc.count_distinct(table.columns[at]).as_py() <= _FEW
@@ -74,5 +78,7 @@ def _is_weight_then_time(table: Table, spare: list[int]) -> bool:
     """The layout of most published edge lists: after the ends a number, and then at most a time."""
     if not spare or spare[0] < max(table.keys) or (table.names and is_named_as_id(table.names[spare[0]])):
         return False
+    if table.names and matches(table.sample(spare[0]), r"\d{3,}").all():
+        return False  # with never a small value, as likely ids as counts
     are_times = all(table.mostly(at, looks_unix) or table.mostly(at, looks_dated) for at in spare[1:])
     return table.mostly(spare[0], looks_numeric) and are_times

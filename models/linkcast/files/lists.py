@@ -3,6 +3,7 @@
 import ast
 import json
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -47,8 +48,15 @@ def _as_list(spelling: str) -> list[str] | None:
     if spelling.startswith("["):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError):
             if isinstance(found := ast.literal_eval(spelling), list):
-                return list(map(str, found))
+                return list(map(str, flattened(found)))
     return None
+
+
+def flattened(value: Any) -> list[Any]:
+    """The values in nested lists, such as a shop's paths of categories. An object stands for its `name`."""
+    if isinstance(value, list):
+        return [inner for item in value for inner in flattened(item)]
+    return [value.get("name", value) if isinstance(value, dict) else value]
 
 
 def _lists(values: pa.Array, counts: np.ndarray, missing: pa.Array) -> pa.Array:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from linkcast.files.bad_rows import BadRowError
+from linkcast.files.lists import flattened
 from linkcast.files.options import ReadOptions
 from linkcast.files.table import SAMPLE_ROWS, Table, quote
 
@@ -101,7 +102,7 @@ def _column(values: list[Any]) -> pa.Array:
     if any(isinstance(value, dict) for value in values):
         return pa.array([{"object": value is not None} for value in values])
     if any(isinstance(value, list) for value in values):
-        lists = [value if value is None or isinstance(value, list) else [value] for value in values]
+        lists = [None if value is None else flattened(value) for value in values]
         return pa.array([items and list(map(_text, items)) for items in lists], pa.list_(pa.string()))
     return pa.array([None if value is None else _text(value) for value in values], pa.large_string())
 

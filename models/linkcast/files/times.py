@@ -35,20 +35,20 @@ def looks_unix(text: pa.ChunkedArray) -> np.ndarray:
     return matches(text, r"(?:[6-9]\d{8}|[1-3]\d{9})(?:\d{3}){0,3}(?:\.\d*)?|1\.\d+[eE]\+?(?:0?9|12)")
 
 
-def read_times(table: Table, at: int) -> np.ndarray:
+def read_times(table: Table, at: int, role: str) -> np.ndarray:
     """datetime64[us] in UTC for each row, NaT where it has none."""
     column = table.columns[at]
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         times = column.to_numpy().astype(_TYPE)
     elif is_text(column) and not matches(stated(column[:1000]).drop_null()[:1], _NUMBER).any():
-        times = _from_text(table, at, stated(column))
+        times = _from_text(table, at, stated(column), role)
     else:
-        times = _from_numbers(table, at, read_numbers(table, at))
+        times = _from_numbers(table, at, read_numbers(table, at), role)
     table.reject((times < _RANGE[0]) | (times > _RANGE[1]), at, "is not a time in the years 1 to 9999.")
     return times
 
 
-def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
+def _from_numbers(table: Table, at: int, values: np.ndarray, role: str) -> np.ndarray:
     present, chosen = ~np.isnan(values), table.options.time_format
     whole = values[:-1][present[:-1]] if present[:-1].any() else values[present]  # the last may be cut short
     low, middle, high = np.quantile(whole[:: len(whole) // 10_000 + 1], (0, 0.5, 1)) if len(whole) else (0, 0, 0)
@@ -58,7 +58,9 @@ def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
                 digits = pa.chunked_array([pa.array(values, mask=~present).cast(pa.int64(), safe=False)]).cast(
                     pa.string()
                 )
-                return _from_text(table, at, pc.replace_substring_regex(digits, r"^(\d{4})(\d{4})?(\d{6})?$", pattern))
+                return _from_text(
+                    table, at, pc.replace_substring_regex(digits, r"^(\d{4})(\d{4})?(\d{6})?$", pattern), role
+                )
         if low > _SPREADSHEET_EPOCH and high < 3 * _SPREADSHEET_EPOCH:
             fix = "Give --time-format spreadsheet or --time-format unix."
             table.refuse_any(present, at, f"could count a spreadsheet's days or seconds. {fix}")
@@ -79,16 +81,20 @@ def _from_numbers(table: Table, at: int, values: np.ndarray) -> np.ndarray:
     return np.round(microseconds).clip(-1e18, 1e18).astype(_TYPE)
 
 
-def _from_text(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
+def _from_text(table: Table, at: int, text: pa.ChunkedArray, role: str) -> np.ndarray:
     for iso in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
         with suppress(pa.ArrowInvalid):
             text[:1000].cast(iso)  # a failing cast is slow, so it is tried on a few values first
             return text.cast(iso).to_numpy()
 
     parts = pc.extract_regex(text, f"^{_MOMENT}$")
-    problem = "is not a time. Write it as in 2024-03-31T14:30:00Z, or give --time another column or none."
+    problem = f"is not a time. Write it as in 2024-03-31T14:30:00Z, or give --{role} another column or none."
     present = text.is_valid().to_numpy()
     table.reject(present & parts.is_null().to_numpy(), at, problem)
+
+    if len(text) > 1 and matches(text[:-1].drop_null(), r"\d{4}-\d\d-\d\d.*").all():
+        is_last = np.arange(len(text)) == len(text) - 1
+        table.reject(is_last & matches(text, r"\d{4}-\d\d-\d"), at, "is a date cut short. Complete it.")
 
     def number(name: str) -> np.ndarray:
         digits = pc.replace_substring(pc.struct_field(parts, name).fill_null(""), ",", ".")

@@ -51,6 +51,7 @@ def test_usual_layouts(read, content, details):
         ("", "{user},likes,{item}"),
         ("mark,checked,who,what", "{rating}.5,true,{user},{item}"),
         ("who,what,from,to", "{user},{item},2024-01-01,2024-02-01"),
+        ("who,what,order", "{user},{item},70{number}"),
         ("who,what,shop", "{user},{item},s{number}"),
     ],
 )
@@ -128,6 +129,15 @@ def test_a_little_utf_8_is_utf_8(read, name):
     assert read(f"source,target,weight\n{name},513,6\n") == [(name, "513", 6)]
 
 
+def test_a_date_cut_short_and_a_bad_since(refusal):
+    assert "line 3" in refusal("from,to,date\na,b,2024-03-17\na,c,2024-03-1")
+    assert "--since" in refusal("from,to,date,since\na,b,2024-03-17,school\n")
+
+
+def test_a_first_row_with_a_unix_time_is_no_header(read):
+    assert read(f"A2X,B00,5.0,{UNIX}\n") == [("A2X", "B00", 5, TIME)]
+
+
 def test_double_colons_inside_ids_separate_nothing(read):
     assert read("Gene::1\tDrug::2\nGene::1\tDrug::3\n")[0] == ("Gene::1", "Drug::2")
     assert read("2001::1,2001::2\n2001::1,2001::3\n")[0] == ("2001::1", "2001::2")
@@ -137,6 +147,7 @@ def test_double_colons_inside_ids_separate_nothing(read):
     "content",
     [
         "1::Up, Up (2009)::Family|Comedy\n2::Heat (1995)::Crime\n",
+        '{"asin": "1", "title": "Up, Up (2009)", "categories": [["Family"], [{"id": 3, "name": "Comedy"}]]}',
         "item_id:token\tmovie_title:token_seq\tclass:token_seq\n1\tUp, Up (2009)\tFamily Comedy\n",
     ],
 )
