@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from linkcast.files.ids import normalized, read_text
 from linkcast.files.table import Table, matches, stated
-from linkcast.terms import LONGEST_VECTOR, MOST_TYPES, normalize_id
+from linkcast.terms import DISMISS, LONGEST_VECTOR, MOST_TYPES, normalize_id
 
 NAMES = pa.list_(pa.string())
 _SEPARATORS = "|;,"  # likeliest first
@@ -70,7 +71,7 @@ def read_types(table: Table, at: int) -> tuple[np.ndarray, tuple[str, ...]]:
         names, rows = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
     else:
         text = stated(read_text(table, at))
-        names, rows = text.drop_null(), np.flatnonzero(text.is_valid())
+        names, rows = _in_one_case(text.drop_null()), np.flatnonzero(text.is_valid())
     distinct = names.unique().sort()
     if len(distinct) > MOST_TYPES:
         table.refuse(
@@ -80,6 +81,15 @@ def read_types(table: Table, at: int) -> tuple[np.ndarray, tuple[str, ...]]:
     masks = np.zeros(len(table), np.uint32)
     np.bitwise_or.at(masks, rows, np.uint32(1) << pc.index_in(names, distinct).to_numpy().astype(np.uint32))
     return masks, tuple(distinct.to_pylist())
+
+
+def _in_one_case(names: pa.Array) -> pa.Array:
+    """`VIEW` and `view` are one type, spelled as most rows spell it."""
+    encoded = names.dictionary_encode()
+    spellings, usual = encoded.dictionary.to_pylist(), {DISMISS: DISMISS}
+    for code in np.argsort(-np.bincount(encoded.indices), kind="stable"):
+        usual.setdefault(spellings[code].casefold(), spellings[code])
+    return pa.array([usual[spelling.casefold()] for spelling in spellings], names.type).take(encoded.indices)
 
 
 def type_lists(masks: np.ndarray, names: tuple[str, ...]) -> pa.Array:
@@ -126,5 +136,12 @@ def join_lists(column: pa.ChunkedArray) -> pa.Array:
     text = pc.binary_join(lists, _SEPARATORS[0])
     awkward = pc.equal(pc.list_value_length(lists), 0).fill_null(False).to_numpy(zero_copy_only=False)
     awkward[pc.list_parent_indices(lists).to_numpy()[matches(lists.flatten(), r"(?s).*[|;,\[].*")]] = True
-    spelled_out = [json.dumps(names, ensure_ascii=False) for names in lists.filter(awkward).to_pylist()]
+    spelled_out = [_as_json(names) for names in lists.filter(awkward).to_pylist()]
     return pc.replace_with_mask(text, pa.array(awkward), pa.array(spelled_out, text.type))
+
+
+def _as_json(names: list[str]) -> str:
+    """Loose accents are escaped, or normalizing the cell would join one to the letter of an escape before it."""
+    return re.sub(
+        "[\\u0300-\\u036f]", lambda accent: json.dumps(accent[0])[1:-1], json.dumps(names, ensure_ascii=False)
+    )

@@ -48,7 +48,7 @@ _NAMES = {
     "vector": "vector embedding",
     "side": "side",
     "row number": "id edge row index key",
-    "not a weight": "id edge row index key type label year start end",
+    "not a weight": "id edge row index key type label year start end price unitprice",
 }
 _SUFFIXES = ("", "id", "node", "nodeid", "key", "code", "no", "number", "name")
 

@@ -36,6 +36,10 @@ def test_gephis_type_is_no_event_and_a_lone_since_is_the_time(read):
     assert read("Source,Target,Type,Since\na,b,Directed,2024-03-01\n") == [("a", "b", DAYS[1])]
 
 
+def test_the_case_of_a_type_does_not_matter(read):
+    assert read("from,to,event\na,b,VIEW\na,b,View\na,b,View\na,b,Dismiss\n") == [("a", "b", ["View", "dismiss"])]
+
+
 def test_types_are_limited(read, refusal):
     content = "from,to,action\n" + "".join(f"a,b,t{number}\n" for number in range(32))
     assert len(read(content)[0][2]) == 32

@@ -32,6 +32,7 @@ UNIX, TIME = 1710684300, "2024-03-17T14:05:00"
         (f"feedback_type,user_id,item_id,time_stamp\nstar,7,31,{TIME}Z\n", (TIME, ["star"])),
         (f"timestamp,visitorid,event,itemid,transactionid\n{UNIX}000,7,buy,31,99\n", (TIME, ["buy"])),
         (f"InvoiceNo,StockCode,Quantity,InvoiceDate,UnitPrice,CustomerID\n1,31,6,{TIME},1.5,7\n", (6, TIME)),
+        ("item,price,user\n31,9.5,7\n", ()),
         ("user,item,order_id\n7,31,99\n", ()),
         ("user,item,from,to\n7,31,2024-01-01,2024-02-01\n", ()),
         (f"user,item,rating\n7,31,5,{UNIX}\n", (5,)),

@@ -19,6 +19,7 @@ from linkcast.graph.edge_list import node_table
 from linkcast.terms import normalize_id
 
 AWKWARD = [
+    ";\r\u0301",
     "source",
     "target",
     "id",
