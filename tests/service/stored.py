@@ -27,8 +27,10 @@ def changes_of(edges):
             for column in (edges.times, edges.since)
         )
         arrival = None if time is not None else NO_ARRIVAL if edges.arrivals is None else edges.arrivals[at]
-        types = tuple(name for bit, name in enumerate(edges.type_names) if edges.types[at] >> bit & 1)
-        found[ids[source], ids[target]] = SetEdge(ids[source], ids[target], weight, time, since, arrival, types)
+        mask = 0 if edges.types is None else edges.types[at]
+        types = tuple(name for bit, name in enumerate(edges.type_names) if mask >> bit & 1)
+        ends = tuple((sorted if edges.kind == "undirected" else list)([ids[source], ids[target]]))
+        found[ends] = SetEdge(*ends, weight, time, since, arrival, tuple(sorted(types)))
     return found
 
 
@@ -43,5 +45,5 @@ def nodes_of(edges):
 def assert_snapshot_is_stored_graph(store, snapshot=None):
     snapshot, stored = snapshot or store.snapshot(), store.export()
     assert snapshot.revision == store.head().revision
-    assert edges_of(snapshot.graph.edge_list()) == edges_of(stored.without_loops())
+    assert changes_of(snapshot.graph.edge_list(dismissals=True)) == changes_of(stored.without_loops())
     assert nodes_of(snapshot.graph.edge_list()) == nodes_of(stored)

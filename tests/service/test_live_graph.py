@@ -27,6 +27,8 @@ from linkcast_service.store import Store, edits, importing
 
 IDS = list("abcdef")
 ids, sides, weights = st.sampled_from(IDS), st.sampled_from(Side), st.sampled_from([-1.0, 0.0, 2.5, 7.0])
+times = st.sampled_from([None, -1, 0, 5, 10**6, 10**6 + 1, 10**15])
+types = st.lists(st.sampled_from(["view", "buy", "dismiss"]), max_size=2)
 
 
 def patches(**optional):
@@ -57,7 +59,7 @@ class Deployment(RuleBasedStateMachine):
             self.nodes.setdefault(name, False)
         return tuple(sorted(pair)) if self.kind is Kind.UNDIRECTED else pair
 
-    @rule(edges=patches(weight=st.none() | weights))
+    @rule(edges=patches(weight=st.none() | weights, time=times, since=times, types=types))
     def set_edges(self, edges):
         self.store.write(edits.set_edges, edges)
         for edge in edges:
@@ -116,6 +118,7 @@ class Deployment(RuleBasedStateMachine):
     def the_served_graph_is_right(self):
         self.live.follow()
         self.assert_as_if_built_afresh(self.live.snapshot.graph)
+        assert_snapshot_is_stored_graph(self.store, self.live.snapshot)
 
     def expected(self):
         names = sorted(self.nodes)
@@ -129,7 +132,7 @@ class Deployment(RuleBasedStateMachine):
         served, fresh = Predictor(graph, *models), Predictor(Graph.build(self.store.export()), *models)
         assert (graph.node_count, graph.edge_count) == (fresh.graph.node_count, fresh.graph.edge_count)
         for view in (edges_of, nodes_of):
-            assert view(graph.edge_list()) == view(Graph.build(self.expected()).edge_list())
+            assert view(graph.edge_list(dismissals=True)) == view(Graph.build(self.expected()).edge_list())
         ends = IDS * len(IDS), sorted(IDS * len(IDS))
         np.testing.assert_allclose(served.score(*ends), fresh.score(*ends), atol=1e-6)
         assert [item.candidate for item in served.recommend("a")] == [item.candidate for item in fresh.recommend("a")]

@@ -1,5 +1,6 @@
 """What becomes of a stored edge when it is written again. Requests and imports of every size follow this one rule."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -8,11 +9,12 @@ import pyarrow as pa
 
 from linkcast.errors import InputError
 from linkcast.graph.edge_list import NO_ARRIVAL, EdgeList
-from linkcast.terms import MOST_TYPES
+from linkcast.terms import DISMISS, MOST_TYPES
 
 NO_TIME = NO_ARRIVAL  # and NaT
 _NEVER = np.iinfo(np.int64).max
 _GAP = 1000  # microseconds between the latest time and the arrivals that follow it
+_DAY = 86_400 * 10**6
 
 # What edges carry, by name. A column with no dimension holds for every edge, so an unused one costs no memory.
 Columns = dict[str, np.ndarray]
@@ -71,6 +73,7 @@ class Incoming(NamedTuple):
     values: Columns
     stated: Columns  # bool; where false the stored value stays, and where true an empty value clears it
     add: bool  # weights add up, types gather, and the later time stays
+    lasting: int = 0  # the stored types that stay, whatever is stated
 
     @classmethod
     def of_patches(cls, patches: Sequence[Mapping[str, Any]], types: TypeNames, *, add: bool) -> Self:
@@ -95,7 +98,9 @@ class Incoming(NamedTuple):
             given["types"] = types.recode(edges.types, edges.type_names)
         values = EMPTY | given
         stated = {name: filled(name, values[name]) if add else np.array(replace or name in given) for name in STATED}
-        return cls(values, stated, add)
+        # A file seldom knows what users have dismissed, and importing it again must not bring that back.
+        lasting = types.mask([DISMISS]) if DISMISS in types.names and not replace else 0
+        return cls(values, stated, add, lasting)
 
     def take(self, rows: np.ndarray) -> Self:
         return self._replace(values=take(self.values, rows), stated=take(self.stated, rows))
@@ -104,6 +109,8 @@ class Incoming(NamedTuple):
 def merge(stored: Columns, incoming: Incoming) -> Columns:
     """Row by row. An edge that is not stored yet comes with empty values. A weight may overflow to infinity."""
     new = dict(incoming.values)
+    if incoming.lasting:
+        new["types"] = new["types"] | stored["types"] & incoming.lasting
     if incoming.add:
         with np.errstate(over="ignore"):
             new["weight"] = np.nan_to_num(stored["weight"], posinf=np.inf, neginf=-np.inf) + new["weight"]
@@ -123,13 +130,17 @@ def merge(stored: Columns, incoming: Incoming) -> Columns:
 
 def arrive(edges: Columns, count: int, rows: np.ndarray, clock: int) -> int:
     """Make those of these rows that have no time the newest edges, in this order. Returns the new clock."""
-    latest = max(int(edges[name].max(initial=NO_TIME)) for name in ("time", "since"))
-    clock = max(clock, latest + _GAP, int(edges["arrival"].max(initial=NO_ARRIVAL)))
+    clock = _advance(clock, edges)
     untimed = rows[np.broadcast_to(edges["time"], count)[rows] == NO_TIME]
     if len(untimed):
         edges["arrival"] = np.full(count, edges["arrival"])
         edges["arrival"][untimed] = clock + 1 + np.arange(len(untimed))
     return clock + len(untimed)
+
+
+def horizon() -> int:
+    """A time after this is taken for a mistake, unless the graph has no other kind."""
+    return time.time_ns() // 1000 + _DAY
 
 
 def differ(before: Columns, after: Columns, count: int) -> np.ndarray:
@@ -173,6 +184,20 @@ def cells_of(name: str, column: np.ndarray) -> list[Any]:
 
 def nullable(name: str, column: np.ndarray) -> pa.Array:
     return pa.array(column, mask=~filled(name, column))
+
+
+def _advance(clock: int, edges: Columns) -> int:
+    """Past these edges. A mistaken time would put every later arrival after all real times, so it is passed over."""
+
+    def latest(name: str, limit: int) -> int:
+        return int(edges[name].max(initial=NO_TIME, where=edges[name] <= limit))
+
+    limit = horizon()
+    if max(latest("time", limit), latest("since", limit)) != NO_TIME:
+        clock = max(clock, 1) if clock <= limit else 1
+    elif not 0 < clock <= limit:  # nor has any earlier write had a sane moment
+        limit = _NEVER
+    return max(clock, latest("time", limit) + _GAP, latest("since", limit) + _GAP, latest("arrival", limit))
 
 
 def _earlier(first: np.ndarray, second: np.ndarray) -> np.ndarray:

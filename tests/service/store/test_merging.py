@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from alembic import command
 from tests.graphs import edge_list
-from tests.service.stored import changes_of
+from tests.service.stored import assert_snapshot_is_stored_graph, changes_of
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import Node, SetEdge
@@ -18,6 +18,7 @@ from linkcast_service.errors import AlreadyAddedError
 from linkcast_service.store import Store, edits, importing, log
 
 NAMES = ("buy", "dismiss", "view")
+SANE, FAR = (int(np.datetime64(year, "us").astype(int)) for year in ("2020", "2999"))
 
 
 def file_of(patches, columns, names=NAMES):
@@ -83,6 +84,8 @@ def test_every_way_of_writing_follows_one_rule_and_the_log_tells_all(store, monk
             expected = {pair: expected[pair] for pair in pairs if pair in expected}
             patches = [dict.fromkeys(cells) | patch for patch in patches]
         for pair, patch in zip(pairs, patches, strict=True):
+            if way == "import" and "types" in patch and pair in expected and "dismiss" in expected[pair][3]:
+                patch["types"] = {"dismiss", *(patch["types"] or ())}
             expected[pair] = naive_merge(expected.get(pair), patch, add)
 
         stored = changes_of(store.export())
@@ -92,6 +95,7 @@ def test_every_way_of_writing_follows_one_rule_and_the_log_tells_all(store, monk
         logged = {change[:2]: change for change in tail.changes if isinstance(change, SetEdge)} if tail else {}
         replica = replica | logged if tail else changes_of(built[-1])
         assert replica == stored
+        assert_snapshot_is_stored_graph(store)
         if way in ("put", "increment"):
             fresh = [edge for pair, edge in stored.items() if edge.time is None and edge != before.get(pair)]
             others = [edge.arrival if edge.time is None else edge.time for edge in stored.values() if edge not in fresh]
@@ -116,6 +120,27 @@ def test_edges_with_no_time_stand_in_the_order_of_their_arrival(store):
     assert later == sorted(order_of(store)[3:]) != order_of(store)[3:]
     store.import_edges(edge_list("directed", [("a", "first")]), add=True)
     assert order_of(store)[-1] == "first"
+
+
+def test_only_a_replacement_or_a_request_takes_back_a_dismissal(store):
+    edge = {"source": "a", "target": "b"}
+    daily = file_of([edge | {"types": ["view"]}], ["types"])
+    store.import_edges(daily)
+    store.write(edits.set_edges, [edge | {"types": ["buy", "dismiss"]}])
+    store.import_edges(daily)
+    assert changes_of(store.export())["a", "b"].types == ("dismiss", "view")
+    assert store.import_edges(daily).written.edges_changed == 0
+    store.import_edges(daily, replace=True)
+    assert changes_of(store.export())["a", "b"].types == ("view",)
+
+
+@pytest.mark.parametrize("times", [[[SANE, FAR]], [[SANE], [FAR]], [[FAR], [SANE]], [[-SANE], [FAR]], [[FAR]]], ids=str)
+def test_a_time_far_ahead_moves_the_clock_only_where_there_is_no_other(store, times):
+    for batch in times:
+        store.import_edges(file_of([{"source": "a", "target": str(at), "time": at} for at in batch], ["time"]))
+    store.write(edits.set_edges, [{"source": "a", "target": "untimed"}])
+    arrival = changes_of(store.export())["a", "untimed"].arrival
+    assert 0 < arrival - (FAR if times == [[FAR]] else max(0, min(map(min, times)))) < 10**6
 
 
 def test_a_file_is_added_once(store):
@@ -192,6 +217,7 @@ def test_the_migration_orders_untimed_edges_by_the_revision_that_made_them(store
                 "nodes (key, id, is_target, hidden) VALUES "
                 + ", ".join(f"({n}, '{n}', false, false)" for n in range(5)),
                 "edges VALUES (0, 1, 1, NULL, 1, 3), (0, 2, 1, NULL, 3, 3), (0, 3, 1, NULL, 2, 2), (0, 4, 1, 50, 2, 2)",
+                f"edges VALUES (1, 4, 1, {FAR}, 2, 2)",
             ):
                 connection.exec_driver_sql(f"INSERT INTO {statement}")
     with Store(store_settings) as store:

@@ -6,6 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from linkcast_service.store.merging import horizon
+
 revision = "0002"
 down_revision = "0001"
 
@@ -45,9 +47,10 @@ def upgrade() -> None:
 
 
 def _order_untimed_edges() -> None:
-    """Those of the first import have no order. The others follow all times, in the order of their making."""
+    """Those of the first import have no order. The others follow all sane times, in the order of their making."""
     connection = op.get_bind()
-    first, latest = connection.execute(sa.text("SELECT min(created), max(time) FROM edges")).one()
+    query = "SELECT min(created), coalesce(max(time) FILTER (WHERE time <= :horizon), max(time)) FROM edges"
+    first, latest = connection.execute(sa.text(query), {"horizon": horizon()}).one()
     if first is None:
         return
     clock = 0 if latest is None else max(0, latest + 1000)
