@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from linkcast.lists.recommend import Query, Recommendation
+from linkcast.lists.query import Query, Recommendation
 from linkcast.predictor import ERRORS, Predictor
 from linkcast.terms import Task
 
@@ -57,7 +57,7 @@ class RecommendJob:
         return pa.schema(_RECOMMENDED | _DETAILS if self.details else _RECOMMENDED)
 
     def answer(self, predictor: Predictor, rows: pa.Table) -> pa.Table:
-        pages = predictor.recommend_many(rows["node"].to_pylist(), self.query)
+        pages = predictor.recommend_many(rows["node"].to_pylist(), self.query, reasons=False)
         columns = {
             name: [item[at] for page in pages for item in page] for at, name in enumerate(Recommendation._fields)
         }

@@ -72,7 +72,7 @@ def _answers(job: Job, predictor: Predictor, rows: pa.Table) -> Iterator[pa.Tabl
     context.execution_options.preserve_order = True
     logging.getLogger("ray.data").setLevel(logging.ERROR)
 
-    models = filter(None, (predictor.link_model, predictor.weight_model))
+    models = predictor.models
     shared = ray.put((predictor.graph.edge_list(dismissals=True), list(map(checkpoint.dumps, models))))
     parts = [part.append_column("chunk", pa.repeat(at, len(part))) for at, part in enumerate(chunks(job, rows))]
     cores = max(1, int(ray.cluster_resources().get("CPU", 1)))

@@ -10,7 +10,7 @@ _EXPORTS = {
     "Kind": "terms",
     "LinkcastError": "errors",
     "Predictor": "predictor",
-    "Query": "lists.recommend",
+    "Query": "lists.query",
     "load": "learning.checkpoint",
     "save": "learning.checkpoint",
     "train": "learning.training",

@@ -7,18 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
-from linkcast.graph.changes import SetEdge
+from linkcast.graph.changes import Node, SetEdge
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.overlay import apply, fold
 from linkcast.graph.snapshot import Graph
-from linkcast.learning.catalog import FALLBACK_LINK_MODEL
+from linkcast.learning.catalog import FALLBACK_MODELS
 from linkcast.learning.model import LinkModel, Model, WeightModel
 from linkcast.links.explain import Explanation, explain
 from linkcast.links.heuristics import Heuristic
-from linkcast.lists.recommend import Query, Recommendation, recommend
-from linkcast.terms import RankBy, Side
+from linkcast.lists.context import NO_NODES, NOBODY, Context, Filter, known
+from linkcast.lists.making import Span, all_scores, describe, make_page
+from linkcast.lists.model import ListModel, PairRanker, RecentWalks, Trending
+from linkcast.lists.query import DEFAULT_QUERY, Query, Recommendation
+from linkcast.lists.similar import Similar
+from linkcast.terms import Kind, RankBy, Side, Task, target_side
 from linkcast.threads import prefetch
 
+LISTS_A_TASK = 16
 ERRORS = (None, "unknown_node", "same_node")
 _UNKNOWN_NODE, _SAME_NODE = 1, 2
 
@@ -43,10 +48,15 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True, init=False)
 class Predictor:
-    """One snapshot with at most one model of each task. Making one costs nothing, so a request makes its own."""
+    """One snapshot with at most one model of each task. Making one costs nothing, so a request makes its own.
+
+    Lists come from the list model; failing that from the link model, and failing that from `recent-walks`.
+    """
 
     graph: Graph
+    models: tuple[Model, ...]  # as given
     link_model: LinkModel
+    list_model: ListModel
     weight_model: WeightModel | None
 
     def __init__(self, graph: Graph, *models: Model | None) -> None:
@@ -54,9 +64,13 @@ class Predictor:
             if model.kind is not graph.kind:
                 raise CheckpointError(f"{model.name} was trained on a graph of kind {model.kind}, not {graph.kind}.")
         link_model = next((model for model in models if isinstance(model, LinkModel)), None)
+        list_model = next((model for model in models if isinstance(model, ListModel)), None)
+        fallback = PairRanker(link_model) if link_model else RecentWalks(FALLBACK_MODELS[Task.RECOMMEND], graph.kind)
         vars(self).update(
             graph=graph,
-            link_model=link_model or Heuristic(FALLBACK_LINK_MODEL, graph.kind),
+            models=tuple(filter(None, models)),
+            link_model=link_model or Heuristic(FALLBACK_MODELS[Task.LINK], graph.kind),
+            list_model=list_model or fallback,
             weight_model=next((model for model in models if isinstance(model, WeightModel)), None),
         )
 
@@ -75,15 +89,45 @@ class Predictor:
         ).T
         return Weights(weight, low, high, _spread(self.graph.edges_between(pairs)[1], error, np.nan), error)
 
-    def recommend(self, node: str, query: Query | None = None) -> list[Recommendation]:
-        """Whom this node should link to next, best first."""
-        query = query or Query()
-        weight_model = self._weight_model() if query.rank_by == RankBy.WEIGHT else self.weight_model
-        return recommend(self.graph, self.link_model, weight_model, node, query)
+    def recommend(
+        self, node: str | None, query: Query = DEFAULT_QUERY, *, reasons: bool = True
+    ) -> list[Recommendation]:
+        """Whom this node links to next, best first. With no node, the same for a visitor who saw `query.recent`."""
+        graph, side = self.graph, Side(query.side or Side.SOURCE)
+        listed = target_side(graph.kind) if side is Side.SOURCE else Side.SOURCE
+        index = NOBODY if node is None else int(graph.find([node], side)[0])
+        recent = graph.find(query.recent, listed) if len(query.recent) else NO_NODES
+        context = Context(graph, listed, index, recent[(recent >= 0) & (recent != index)])
+        scorer = self.list_model
+        if isinstance(scorer, PairRanker) and index == NOBODY:  # there is no pair to score
+            scorer = RecentWalks(FALLBACK_MODELS[Task.RECOMMEND], graph.kind)
+        by_weight = query.rank_by == RankBy.WEIGHT and self._weight_model() and index != NOBODY
+        ranker = PairRanker(self._weight_model(), scorer) if by_weight else scorer
+        page = make_page(ranker, context, Filter.of(context, query), self._span(query, listed))
+        scores = None
+        if index != NOBODY or page.found:
+            scores = all_scores(scorer, context, page._replace(scores=np.empty(0)) if by_weight else page)
+        return describe(context, page, scores, self.weight_model, reasons)
 
-    def recommend_many(self, nodes: Sequence[str], query: Query | None = None) -> list[list[Recommendation]]:
+    def recommend_many(
+        self, nodes: Sequence[str], query: Query = DEFAULT_QUERY, *, reasons: bool = True
+    ) -> list[list[Recommendation]]:
         """`recommend` for each node, on every core."""
-        return list(prefetch(lambda node: self.recommend(node, query), nodes))
+        nodes = list(nodes)
+        runs = (nodes[start : start + LISTS_A_TASK] for start in range(0, len(nodes), LISTS_A_TASK))
+        answers = prefetch(lambda run: [self.recommend(node, query, reasons=reasons) for node in run], runs)
+        return [items for run in answers for items in run]
+
+    def similar(self, node: str, query: Query = DEFAULT_QUERY) -> list[Recommendation]:
+        """The nodes of its own side that are most like this one. An unknown node gets the trending ones."""
+        side = self._side(query.side or Side.SOURCE)
+        index = self.graph.find([node], side)
+        return self._impersonal(Similar(self.graph.kind), Context(self.graph, side, recent=index[index >= 0]), query)
+
+    def trending(self, query: Query = DEFAULT_QUERY) -> list[Recommendation]:
+        """The nodes that are gaining links now or, where a graph has no order, the most linked."""
+        context = Context(self.graph, self._side(query.side or Side.TARGET))
+        return self._impersonal(Trending("trending", self.graph.kind), context, query)
 
     def explain(self, source: str, target: str) -> Explanation:
         pairs, (error,) = self._pairs([source], [target])
@@ -96,11 +140,33 @@ class Predictor:
     def warm_up(self) -> None:
         """Load every kernel that these models need, so that no request waits for the compiler."""
         empty = Graph.build(EdgeList(self.graph.kind, node_table([]), np.empty((0, 2), np.int32)))
-        sample = fold(apply(empty, [SetEdge(source, target, 1.0) for source, target in ("ab", "cb", "cd")]))
-        Predictor(sample).recommend("a")
-        predictor = Predictor(sample, self.link_model, self.weight_model)
-        predictor.recommend("a")
-        predictor.explain("a", "d")
+        links = [SetEdge(source, target, 1.0, time=0) for source, target in ("ab", "cb", "cd", "eb")]
+        details = [Node(id, target_side(self.graph.kind), categories=("x",), vector=(1.0,)) for id in "bd"]
+        sample = apply(fold(apply(empty, links + details)), [SetEdge("e", "b", time=1)])
+        for predictor in (Predictor(sample), Predictor(sample, *self.models)):
+            predictor.recommend("a", Query(category="x"))
+            predictor.similar("b", Query(Side.TARGET))
+            predictor.explain("a", "d")
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Index the snapshot's features and popular nodes, which on a large graph would hold up its first list."""
+        self.graph.features.categories([])
+        self.trending()
+
+    def _impersonal(self, model: ListModel, context: Context, query: Query) -> list[Recommendation]:
+        """A list that is the same whoever asks."""
+        if len(query.recent) or query.linked != Query.linked or query.exclude_type or query.rank_by != Query.rank_by:
+            raise InputError("recent, linked, exclude_type and rank_by are for recommendations alone.")
+        page = make_page(model, context, Filter.of(context, query), self._span(query, context.side))
+        scores = all_scores(model, context, page) if page.found or isinstance(model, Trending) else None
+        return describe(context, page, scores, None, with_reasons=False)
+
+    def _span(self, query: Query, side: Side) -> Span:
+        return Span(query.offset, query.offset + query.k, known(self.graph, query.exclude, side))
+
+    def _side(self, side: Side) -> Side:
+        return Side(side) if self.graph.kind is Kind.BIPARTITE else Side.SOURCE
 
     def _weight_model(self) -> WeightModel:
         if self.weight_model is None:

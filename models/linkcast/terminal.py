@@ -33,7 +33,9 @@ NodesFile = Annotated[
 KindOption = Annotated[Kind | None, Option(help="Needed unless the stored graph or the file's format tells it.")]
 Models = Annotated[
     list[str] | None,
-    Option("--model", metavar="NAME", help="Repeatable. By default mlink, and model-s too if there are weights."),
+    Option(
+        "--model", metavar="NAME", help="Repeatable. By default mlink and next, and model-s too if there are weights."
+    ),
 ]
 DeviceOption = Annotated[Device, Option(help="Where to train.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="On the CPU, the same seed gives the same result.")]

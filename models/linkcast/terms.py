@@ -26,6 +26,7 @@ class Side(StrEnum):
 class Task(StrEnum):
     LINK = "link"
     WEIGHT = "weight"
+    RECOMMEND = "recommend"  # a link model can do this too
 
 
 class Question(StrEnum):
@@ -50,6 +51,14 @@ class Device(StrEnum):
 class RankBy(StrEnum):
     SCORE = "score"
     WEIGHT = "weight"
+
+
+class Linked(StrEnum):
+    """Whether a list holds the nodes that its node already links to."""
+
+    EXCLUDE = "exclude"
+    INCLUDE = "include"
+    ONLY = "only"
 
 
 def target_side(kind: Kind) -> Side:

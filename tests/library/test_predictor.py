@@ -7,8 +7,8 @@ from linkcast.graph.changes import DeleteNode, Node, SetEdge
 from linkcast.graph.overlay import apply
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.training import train
-from linkcast.lists import candidates
-from linkcast.lists.recommend import Query
+from linkcast.lists import retrieval
+from linkcast.lists.query import Query
 from linkcast.predictor import ERRORS, Predictor
 from linkcast.terms import Kind, RankBy, Side, target_side
 
@@ -17,7 +17,7 @@ ISLAND = [("far", f"away{n}") for n in range(5)] + [(f"visitor{n}", "away0") for
 
 @pytest.fixture(autouse=True)
 def small_tiers(monkeypatch):
-    monkeypatch.setattr(candidates, "FIRST_TIER", 12)
+    monkeypatch.setattr(retrieval, "FIRST_TIER", 12)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_given_candidates_are_ranked_by_score(predictor):
 
 def test_ranking_by_weight():
     graph = graphs.graph("undirected", graphs.planted_edges("undirected", size=12, inside=0.5, outside=0.05))
-    predictor = Predictor(graph, train(graph, "model-s"))
+    predictor = Predictor(graph, train(graph, "model-s"), train(graph, "pagerank"))
     items = predictor.recommend("n0-0", Query(k=12, rank_by=RankBy.WEIGHT))
     assert [item.weight for item in items] == sorted((item.weight for item in items), reverse=True)
     assert items[0].weight > items[-1].weight
@@ -104,7 +104,8 @@ def test_ranking_by_weight():
 
 
 def test_an_item_can_be_asked_for_its_users():
-    predictor = Predictor(graphs.graph(Kind.BIPARTITE, [("1", "1"), ("2", "1"), ("2", "2"), ("3", "3")]))
+    graph = graphs.graph(Kind.BIPARTITE, [("1", "1"), ("2", "1"), ("2", "2"), ("3", "3")])
+    predictor = Predictor(graph, train(graph, "pagerank"))
     first, second = predictor.recommend("2", Query(side=Side.TARGET))
     assert (first.candidate, first.strategy, second.candidate, second.strategy) == ("1", "model", "3", "popular")
     assert first.score == predictor.score(["1"], ["2"]).score[0] > 0

@@ -40,7 +40,7 @@ def recommend(
     from linkcast.files.names import NODE
     from linkcast.files.reader import read_table
     from linkcast.files.writer import TableWriter
-    from linkcast.lists.recommend import Query
+    from linkcast.lists.query import Query
     from linkcast.predictor import Predictor
     from linkcast.terms import Kind
     from linkcast_service.batch import RecommendJob
@@ -61,7 +61,10 @@ def recommend(
             nodes = pa.array(map(normalize_id, named), pa.large_string())
         else:
             nodes = graph.nodes.table()["id"].take(graph.members(side)).combine_chunks().sort()
-        models = load_model(store, model, Task.LINK), load_model(store, weight_model, Task.WEIGHT) if details else None
+        models = (
+            load_model(store, model, Task.RECOMMEND),
+            load_model(store, weight_model, Task.WEIGHT) if details else None,
+        )
     run_job(job, Predictor(graph, *models), pa.table({"node": nodes}), writer, ray)
     if unknown := writer.rows - writer.filled["score"]:
         say(f"{counted(unknown, 'row')} for nodes that are not in the graph hold the most linked nodes, with no score.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from linkcast.errors import InputError
 from linkcast.files.options import ReadOptions
 from linkcast.learning.catalog import lookup
 from linkcast.terminal import reading_options, say
@@ -35,6 +36,8 @@ def score(
     from linkcast.predictor import Predictor
     from linkcast_service.batch import ScoreJob
 
+    if model and lookup(model).task is Task.RECOMMEND:
+        raise InputError(f"{model} makes lists, and scores no pair. Use `linkcast recommend`, or name a link model.")
     job = ScoreJob(Task.LINK if model is None else lookup(model).task)
     writer = TableWriter(output, job.schema, reading.raw)
     with open_store(home) as store:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from linkcast.graph import overlay
+from linkcast.predictor import Predictor
 from linkcast_service.store import Snapshot, Store
 from linkcast_service.store.store import MOST_REPLAYED
 
@@ -47,6 +48,7 @@ class LiveGraph:
         self._private = not save
         folded = self._store.catch_up(folded)[0] or folded
         self.on_deletion()  # it may have passed the served snapshot
+        Predictor(folded.graph).prepare()
         with self._advancing:
             self._advance(folded)
 

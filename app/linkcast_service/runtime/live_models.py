@@ -6,14 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from linkcast.errors import CheckpointError, LinkcastError, NotTrainedError
-from linkcast.learning.catalog import lookup
+from linkcast.learning.catalog import lookup, model_names
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.errors import UnavailableError
 from linkcast_service.runtime.live_graph import LiveGraph
 from linkcast_service.store import Loaded, Version
 from linkcast_service.store.forgetting import embeddings_of
-from linkcast_service.store.registry import Registry, default_name, heuristic, not_trained
+from linkcast_service.store.registry import Registry, default_name, not_trained, untrained
 
 logger = logging.getLogger(__name__)
 
@@ -45,9 +45,9 @@ class LiveModels:
         serving = self.serving
         if name is None and (name := default_name(task, serving)) is None:
             return None
-        if (loaded := serving.get(name)) is None or lookup(name).task is not task:
+        if (loaded := serving.get(name)) is None or name not in model_names(task):
             if not lookup(name, task).needs_training:
-                return heuristic(name, self._graph.snapshot.graph.kind)
+                return untrained(name, self._graph.snapshot.graph.kind)
             failure = self.failures.get(name)
             raise NotTrainedError(failure.message) if failure else not_trained(name)
         return loaded

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
-from linkcast.learning.catalog import DEFAULT_MODELS, FALLBACK_LINK_MODEL, lookup, model_names
+from linkcast.learning.catalog import DEFAULT_MODELS, FALLBACK_MODELS, lookup, model_names
 from linkcast.terms import Kind, Task
 from linkcast_service.store import forgetting
 from linkcast_service.store.database import Database
@@ -53,7 +53,7 @@ class Loaded(NamedTuple):
 def default_name(task: Task, trained: Container[str]) -> str | None:
     """The model that answers when none is named: the task's default, else another trained one, else the fallback."""
     names = (name for name in (DEFAULT_MODELS[task], *model_names(task)) if name in trained)
-    return next(names, FALLBACK_LINK_MODEL if task is Task.LINK else None)
+    return next(names, FALLBACK_MODELS.get(task))
 
 
 def not_trained(name: str) -> NotTrainedError:
@@ -61,10 +61,9 @@ def not_trained(name: str) -> NotTrainedError:
     return NotTrainedError(f"No version of {name} is active. {weights} `linkcast train --model {name}`.")
 
 
-def heuristic(name: str, kind: Kind) -> Loaded:
-    from linkcast.links.heuristics import Heuristic
-
-    return Loaded(Heuristic(name, kind), None)
+def untrained(name: str, kind: Kind) -> Loaded:
+    """A model that needs no training."""
+    return Loaded(lookup(name).model_class().restore(name, kind, None, {}), None)
 
 
 class Registry:
@@ -157,7 +156,7 @@ class Registry:
         with self._database.reading() as connection:
             kind = require_head(connection).kind
             if not lookup(name).needs_training:
-                return heuristic(name, kind)
+                return untrained(name, kind)
             chosen = _choose(_versions(connection, name), name, version)
             data, deleted = _read_parts(connection, chosen), forgetting.deleted_after(connection, chosen.revision)
         model = checkpoint.parse(data, f"{name} version {chosen.version}", kind).model()

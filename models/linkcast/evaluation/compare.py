@@ -123,7 +123,7 @@ def compare(
     entered = {c.label: c for c in (Contender(m, m) if isinstance(m, str) else m for m in named)}
     for contender in entered.values():  # so that a mistake is found before any training
         if (contender.name, plan.question) != (POPULAR, Question.RECOMMEND):
-            lookup(contender.name, Task.WEIGHT if plan.question is Question.WEIGHT else Task.LINK)
+            lookup(contender.name, Task(plan.question))
             make_config(contender.name, contender.settings)
     if not 0 < plan.train_share < 1 or plan.splits < 1 or plan.k < 1:
         raise InputError("The training share must lie between 0 and 1, and the splits and k must be at least 1.")

@@ -9,9 +9,9 @@ from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.metrics import recall_and_ndcg
-from linkcast.learning.model import LinkModel
-from linkcast.lists.candidates import Candidates
-from linkcast.lists.recommend import Query
+from linkcast.learning.model import Model
+from linkcast.lists.model import Trending
+from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
 from linkcast.terms import Side
 
@@ -34,14 +34,12 @@ class RecommendationTest(NamedTuple):
             raise InputError("No node has both a training edge and a held-out one, so there is nothing to recommend.")
         return cls(graph, hidden, rng.permutation(nodes)[:ranked])
 
-    def outcome(self, model: LinkModel | None, k: int) -> Outcome:
+    def outcome(self, model: Model | None, k: int) -> Outcome:
         """Of a link model or, with None, of the most linked nodes."""
-        if model is None:
-            lists = [Candidates(self.graph, node, Side.SOURCE, walk=False).popular(k) for node in self.nodes.tolist()]
-        else:
-            ids = [node.id for node in self.graph.nodes.get(self.nodes)]
-            pages = Predictor(self.graph, model).recommend_many(ids, Query(k=k))
-            lists = [self.graph.find([item.candidate for item in page], Side.TARGET) for page in pages]
+        model = model or Trending(POPULAR, self.graph.kind)
+        ids = [node.id for node in self.graph.nodes.get(self.nodes)]
+        pages = Predictor(self.graph, model).recommend_many(ids, Query(k=k), reasons=False)
+        lists = [self.graph.find([item.candidate for item in page], Side.TARGET) for page in pages]
         hits = np.zeros((len(lists), k), bool)
         for row, node, picks in zip(hits, self.nodes, lists, strict=True):
             row[: len(picks)] = self.hidden.edges_between(np.column_stack([np.full(len(picks), node), picks]))[0]

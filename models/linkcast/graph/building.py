@@ -37,7 +37,7 @@ def build_arrays(edges: EdgeList, nodes: Nodes | None = None) -> Built:
     arrays.keys[:size] = keys
     arrays.flags[:size] = node_flags(is_target, edges.nodes["hidden"].fill_null(False).to_numpy())
     ranks = np.empty(size, np.int32)
-    ranks[nodes.index.order[::-1]] = np.arange(size)
+    ranks[nodes.base.index.order[::-1]] = np.arange(size)
 
     links, dismissal_spans = edge_records.encode(edges, arrays), new_spans(0)
     arrays = with_columns_for(arrays, links)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.graph.id_index import IdIndex
-from linkcast.graph.nodes import Nodes
+from linkcast.graph.nodes import Base, Nodes
 from linkcast.graph.records import OPTIONAL_COLUMNS
 from linkcast.graph.snapshot import Graph
 from linkcast.graph.storage import Room
@@ -25,7 +25,7 @@ def save(graph: Graph, folder: Path) -> None:
     """Write into an empty folder. The caller makes that atomic, by renaming the folder afterwards."""
     if len(graph.touched):
         graph = graph.folded()
-    index, (slots, entries) = graph.nodes.index, graph.room.packed
+    index, (slots, entries) = graph.nodes.base.index, graph.room.packed
     used = dict.fromkeys((*_BY_SLOT, "dismissal_spans"), slots) | dict.fromkeys(_BY_ENTRY, entries)
     arrays = {name: getattr(graph.adjacency, name) for name in _ADJACENCY} | {
         "dismissal_spans": graph.dismissal_spans,
@@ -41,8 +41,8 @@ def save(graph: Graph, folder: Path) -> None:
             end = file.tell() + array.nbytes
             array[: used.get(name)].tofile(file)
             file.truncate(end)  # the spare room is a hole, which takes no disk
-    with pa.ipc.new_file(folder / "nodes.arrow", graph.nodes.base.schema) as writer:
-        writer.write_batch(graph.nodes.base)
+    with pa.ipc.new_file(folder / "nodes.arrow", graph.nodes.base.table.schema) as writer:
+        writer.write_batch(graph.nodes.base.table)
     facts = {
         "kind": graph.kind,
         "counts": [graph.node_count, graph.edge_count],
@@ -63,7 +63,7 @@ def load(folder: Path) -> Graph:
     base = pa.ipc.open_file(pa.memory_map(str(folder / "nodes.arrow"))).get_batch(0)
     return Graph(
         kind,
-        Nodes.of(base, IdIndex(base["id"], array("sorted_keys"), array("order"))),
+        Nodes(Base(base, IdIndex(base["id"], array("sorted_keys"), array("order"))), len(base)),
         Adjacency(**{name: array(name) for name in _ADJACENCY}, now=LATEST, directed=kind is Kind.DIRECTED),
         array("dismissal_spans"),
         Timeline(Run(array("timeline_moments"), array("timeline_pairs"))),

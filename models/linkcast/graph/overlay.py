@@ -21,6 +21,7 @@ from linkcast.kernels.rows import Plan, Records, edit_rows, plan_rows, uncount_e
 from linkcast.terms import Side
 
 MOST_TOUCHED = 20_000  # each write copies the list of touched nodes
+MOST_PATCHED_NUMBERS = 2_000_000  # and each write of nodes, the vectors written since the last fold
 
 
 def apply(graph: Graph, changes: Iterable[Change]) -> Graph:
@@ -40,7 +41,9 @@ def apply(graph: Graph, changes: Iterable[Change]) -> Graph:
 
 def needs_fold(graph: Graph) -> bool:
     """True well before `apply` runs out of room and has to fold in the writer's time."""
-    return graph.room.share_used(graph.adjacency) > 0.5 or len(graph.touched) > MOST_TOUCHED
+    features = graph.nodes.known_features
+    many_vectors = features is not None and len(features.arrays.patch.vectors) > MOST_PATCHED_NUMBERS
+    return graph.room.share_used(graph.adjacency) > 0.5 or len(graph.touched) > MOST_TOUCHED or many_vectors
 
 
 def fold(graph: Graph) -> Graph:

@@ -1,6 +1,6 @@
 """The immutable graph that models read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,6 +11,7 @@ from linkcast.errors import InputError
 from linkcast.graph import records
 from linkcast.graph.building import build_arrays
 from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.features import Features
 from linkcast.graph.nodes import Nodes
 from linkcast.graph.storage import Room, allocate, new_spans, optional_columns
 from linkcast.graph.timeline import Timeline
@@ -64,6 +65,7 @@ class Graph:
     def build(cls, edges: EdgeList, nodes: Nodes | None = None) -> Self:
         """Node i of the snapshot is row i of `edges.nodes`. Give `nodes` if another snapshot has the same table."""
         edges = edges.without_loops()
+        nodes = None if nodes is None or nodes.changed else nodes  # its index lacks the nodes added since
         nodes, arrays, dismissal_spans, timeline, links = build_arrays(edges, nodes)
         room = Room(len(arrays.pages) * PAGE, 2 * len(edges))
         return cls(edges.kind, nodes, arrays, dismissal_spans, timeline, room, nodes.size, links, edges.type_names)
@@ -132,7 +134,16 @@ class Graph:
 
     def is_listable(self, nodes: np.ndarray | None, side: Side) -> np.ndarray:
         """Whether each is on this side, and neither hidden nor deleted."""
-        return self.flags(nodes) == (layout.TARGET_SIDE if side is Side.TARGET else 0)
+        return self.flags(nodes) == self.listable_flags(side)
+
+    @staticmethod
+    def listable_flags(side: Side) -> int:
+        """The same test, for a kernel."""
+        return layout.TARGET_SIDE if side is Side.TARGET else 0
+
+    @property
+    def features(self) -> Features:
+        return self.nodes.features
 
     def key_order(self) -> np.ndarray:
         """All nodes, in an order that does not depend on their numbering."""
@@ -190,6 +201,21 @@ class Graph:
         """Whether there is room for weights, as there is once any edge has had one."""
         return len(self.adjacency.weights) > 0
 
+    def outward(self, *, backwards: bool = False) -> int:
+        """For a kernel: the direction of the links that a node makes or, backwards, receives."""
+        return BOTH if self.kind is Kind.UNDIRECTED else IN if backwards else OUT
+
+    def type_bits(self, names: Iterable[str]) -> int:
+        """The bits that stand for these types in this snapshot."""
+        return sum({1 << self.type_names.index(name) for name in names if name in self.type_names})
+
+    def latest_links(self, most: int) -> np.ndarray:
+        """The pairs of the latest links or, where few have an order, of an even sample."""
+        ordered = len(self.timeline)
+        if ordered >= min(most, self.edge_count / 2):
+            return self.timeline.take(np.arange(max(ordered - most, 0), ordered)).pairs
+        return self.edge_list().pairs[:: -(-self.edge_count // most)]
+
     def neighbors(self, node: int) -> np.ndarray:
         """The nodes that it is linked with in either direction, newest first."""
         return self.adjacency.neighbors[self._entries(self.adjacency, as_nodes(node), BOTH)]
@@ -197,6 +223,10 @@ class Graph:
     def sampled_neighbors(self, nodes: np.ndarray, most: int) -> np.ndarray:
         """The newest `most` neighbors of each node, end to end."""
         return self.adjacency.neighbors[self._entries(self.adjacency, nodes, BOTH, most)]
+
+    def sampled_weights(self, nodes: np.ndarray, most: int) -> np.ndarray:
+        """The weights of those links, or NaN."""
+        return records.weights_at(self.adjacency, self._entries(self.adjacency, nodes, BOTH, most))
 
     def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One neighbor of each node, which must have some."""

@@ -48,3 +48,13 @@ def step(function: Kernel) -> Kernel:
 def inline(function: Kernel) -> Kernel:
     """A step small enough to be copied into the loops that call it."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
+
+
+def vectorized(function: Kernel) -> Kernel:
+    """A step whose sums may be taken in any order, so that vector instructions can take them."""
+    return _compile(function, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+
+
+def view(function: Kernel) -> Kernel:
+    """A step that returns part of an array. With no reference counting, numba allows that only once it is inlined."""
+    return _compile(function, no_cpython_wrapper=True, inline="always")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ from linkcast.terms import Task
 
 if TYPE_CHECKING:
     from linkcast.learning.model import Model
+
+_resolve = cache(resolve_name)  # a request may need a model that is not trained, and so is not kept
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Entry:
     needs_training: bool = True
 
     def model_class(self) -> "type[Model]":
-        return resolve_name(f"linkcast.{self.implementation}")
+        return _resolve(f"linkcast.{self.implementation}")
 
 
 HEURISTICS = (
@@ -33,8 +36,8 @@ HEURISTICS = (
     "pagerank",
     "simrank",
 )
-DEFAULT_MODELS = {Task.LINK: "mlink", Task.WEIGHT: "model-s"}
-FALLBACK_LINK_MODEL = "pagerank"  # answers until a link model is trained
+DEFAULT_MODELS = {Task.LINK: "mlink", Task.RECOMMEND: "next", Task.WEIGHT: "model-s"}
+FALLBACK_MODELS = {Task.LINK: "pagerank", Task.RECOMMEND: "recent-walks"}  # answer until a model is trained
 
 _MLINK = "links.mlink:MLink"
 _PAPER = {
@@ -63,6 +66,9 @@ CATALOG: dict[str, Entry] = {
         for name in ("node2vec", "role2vec", "harp")
     },
     **{name: Entry(Task.LINK, "links.heuristics:Heuristic", needs_training=False) for name in HEURISTICS},
+    "next": Entry(Task.RECOMMEND, "lists.next:Next"),
+    "recent-walks": Entry(Task.RECOMMEND, "lists.model:RecentWalks", needs_training=False),
+    "trending": Entry(Task.RECOMMEND, "lists.model:Trending", needs_training=False),
     "model-s": Entry(Task.WEIGHT, "weights.model_s:ModelS"),
     "model-s-paper": Entry(Task.WEIGHT, "weights.model_s:ModelS", _WEIGHT_PAPER),
     "model-r": Entry(Task.WEIGHT, "weights.model_r:ModelR", _WEIGHT_PAPER),
@@ -72,8 +78,11 @@ CATALOG: dict[str, Entry] = {
 }
 
 
+@cache
 def model_names(task: Task | None = None) -> list[str]:
-    return [name for name, entry in CATALOG.items() if task in (None, entry.task)]
+    """The models that can do a task, those made for it first."""
+    own = [name for name, entry in CATALOG.items() if task in (None, entry.task)]
+    return own + model_names(Task.LINK) if task is Task.RECOMMEND else own
 
 
 def lookup(name: str, task: Task | None = None) -> Entry:

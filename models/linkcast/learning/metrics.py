@@ -33,3 +33,12 @@ def recall_and_ndcg(hits: np.ndarray, wanted: np.ndarray) -> tuple[float, float]
     possible = np.minimum(wanted, hits.shape[1])
     gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
     return float(np.mean(hits.sum(1) / possible)), float(np.mean(hits @ gains / np.cumsum(gains)[possible - 1]))
+
+
+def best_epoch(errors: np.ndarray) -> int:
+    """The latest epoch that is within two standard errors of the best, from errors of shape [epochs, cases].
+
+    A small graph has few validation edges, and the plain minimum would mostly follow their noise.
+    """
+    gaps = errors - errors[errors.mean(1).argmin()]
+    return int(np.flatnonzero(gaps.mean(1) <= 2 * gaps.std(1) / np.sqrt(gaps.shape[1]))[-1])

@@ -14,10 +14,10 @@ FEWEST_EDGES = 20
 
 
 def default_models(graph: Graph) -> list[str]:
-    """What to train when no model is named: a link model, and a weight model if enough edges have weights."""
+    """What to train when none is named: a link and a list model, and a weight model if enough edges have weights."""
     weights = graph.edge_list().weights if graph.weighted else None
     weighted = weights is not None and (weights == weights).sum() >= FEWEST_EDGES  # NaN differs from itself
-    return [name for task, name in DEFAULT_MODELS.items() if task is Task.LINK or weighted]
+    return [name for task, name in DEFAULT_MODELS.items() if task is not Task.WEIGHT or weighted]
 
 
 def train(
@@ -37,5 +37,5 @@ def train(
             "more. Until then, pagerank and the other heuristics score links with no training."
         )
     if graph.node_count < graph.size:
-        graph = Graph.build(graph.edge_list())
+        graph = Graph.build(graph.edge_list(dismissals=True))
     return entry.model_class().fit(name, graph, config, Run(seed, Device(device), progress))

@@ -6,7 +6,8 @@ from torch.nn import functional
 
 from linkcast.kernels.scales import LABELS
 from linkcast.kernels.subgraphs import DIRECTIONS, input_count
-from linkcast.links.layers import Batch, Squash, neighbor_sum, subgraph_sum
+from linkcast.learning.squash import Squash
+from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
 
 CHANNELS = 32
 

@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.catalog import HEURISTICS
+from linkcast.learning.logarithms import small_values
 from linkcast.learning.model import LinkModel, NoSettings, Run
 from linkcast.learning.splits import sample_non_edges
 from linkcast.links.heuristics import LOCAL_HEURISTICS, Heuristic, local_indices
-from linkcast.links.inputs import small_values
 from linkcast.links.unseen import LinkWeights
 from linkcast.links.validation import hold_out, validate
 from linkcast.terms import Kind

@@ -66,8 +66,3 @@ def _workspace(graph_size: int, size: int) -> Workspace:
             np.empty((3, size), np.int32),
         )
     return work
-
-
-def small_values(sample: np.ndarray) -> np.ndarray:
-    """A small positive value of each column: added before a logarithm, it sets zero a little below the rest."""
-    return np.array([np.quantile(column[column > 0], 0.1) if column.any() else 1.0 for column in sample.T])

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from linkcast.links.inputs import LinkInputs, small_values
+from linkcast.links.inputs import LinkInputs
 
 
 class Batch(NamedTuple):
@@ -64,26 +63,3 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return context.transposed(gradient.contiguous()), None, None
-
-
-class Squash(nn.Module):
-    """log(x + unit), standardized. Each column's unit is a small value of its own, so no scale need be known."""
-
-    unit: Tensor
-    gain: Tensor
-    shift: Tensor
-
-    def __init__(self, columns: int) -> None:
-        super().__init__()
-        for name in ("unit", "gain", "shift"):
-            self.register_buffer(name, torch.ones(columns))
-
-    def fit(self, sample: np.ndarray) -> None:
-        unit = small_values(sample)
-        logs = np.log(sample + unit)
-        gain = (logs.std(0) > 1e-3) / np.maximum(logs.std(0), 0.25)  # a column that never varied is ignored
-        for buffer, values in ((self.unit, unit), (self.gain, gain), (self.shift, -gain * logs.mean(0))):
-            buffer.copy_(torch.from_numpy(values))
-
-    def forward(self, values: Tensor) -> Tensor:
-        return torch.addcmul(self.shift, (values + self.unit).log_(), self.gain)

@@ -4,10 +4,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linkcast.kernels.walks import feature_count
+from linkcast.learning.squash import Squash
 from linkcast.links.branches import EndsBranch, SortBranch
 from linkcast.links.config import MLinkConfig
 from linkcast.links.inputs import LinkInputs
-from linkcast.links.layers import Batch, Squash
+from linkcast.links.layers import Batch
 from linkcast.terms import Kind
 
 DROPOUT = 0.2

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.link_inputs import Recipe
-from linkcast.learning.metrics import placements
+from linkcast.learning.metrics import best_epoch, placements
 from linkcast.learning.model import Run
 from linkcast.learning.networks import seeded, torch_device
 from linkcast.links.config import MLinkConfig
@@ -90,15 +90,6 @@ def train_network(
     (uniform,) = logits([epochs[best]], held_out.uniform)
     matched = hard[best, : len(held_out.matched)]
     return config, epochs[best], validation_metrics(graph, held_out, [links[best], uniform, matched])
-
-
-def best_epoch(errors: np.ndarray) -> int:
-    """The latest epoch that is within two standard errors of the best, from errors of shape [epochs, links].
-
-    A small graph has few validation edges, and the plain minimum would mostly follow their noise.
-    """
-    gaps = errors - errors[errors.mean(1).argmin()]
-    return int(np.flatnonzero(gaps.mean(1) <= 2 * gaps.std(1) / np.sqrt(gaps.shape[1]))[-1])
 
 
 def _new_network(config: MLinkConfig, graph: Graph, sample: LinkInputs, recipe: Recipe) -> Network:

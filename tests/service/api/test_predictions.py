@@ -7,7 +7,7 @@ from tests.graphs import graph
 from tests.service.serving import EDGES, ask, assert_problem, fill, in_process, pairs, trained
 
 from linkcast.learning import checkpoint
-from linkcast.lists.recommend import Query
+from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
 from linkcast_service.api.batching import Batcher
 from linkcast_service.settings import Settings
@@ -69,7 +69,9 @@ def test_recommendations_are_the_librarys_by_either_method(served, predictor):
     assert posted == served.get("/v1/recommendations", params={"node": "n0-1", **options}).json()
     assert posted["weight_model"] == {"name": "model-s", "version": 1}
     expected = predictor.recommend("n0-1", Query(**options))
-    assert posted["items"] == [item._asdict() for item in expected]
+    assert posted["items"] == [
+        item._asdict() | {"because": [each._asdict() for each in item.because]} for item in expected
+    ]
     among = ask(served, "/v1/recommendations", node="n0-1", candidates=["n3-1"], model="jaccard", weight_model="mean")
     assert [item["candidate"] for item in among["items"]] == ["n3-1"]
     assert (among["model"], among["weight_model"]["name"]) == ({"name": "jaccard", "version": None}, "mean")

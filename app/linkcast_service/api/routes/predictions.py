@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 
 from linkcast.graph.changes import Node
 from linkcast.learning.catalog import DEFAULT_MODELS
-from linkcast.lists import recommend
+from linkcast.lists import query as lists
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.api import replies
@@ -112,9 +112,9 @@ async def _recommend(asked: RecommendationsQuery | RecommendationsRequest, servi
         service.check_lengths(ids)
     service.check_lengths([asked.node, asked.category or ""])
     await service.reach(asked.min_revision)
-    link = require_model(service, Task.LINK, asked.model)
+    link = require_model(service, Task.RECOMMEND, asked.model)
     weight = service.runtime.models.choose(Task.WEIGHT, asked.weight_model)
-    query = recommend.Query(
+    query = lists.Query(
         asked.side, asked.k, asked.offset, asked.exclude, asked.candidates, asked.category, asked.rank_by
     )
 
@@ -124,6 +124,12 @@ async def _recommend(asked: RecommendationsQuery | RecommendationsRequest, servi
         unknown = items[0].score is None if items else graph.find([asked.node], asked.side)[0] < 0
         service.metrics.count_lookups(1, int(unknown))
         models = {"model": model_used(link), "weight_model": model_used(weight)}
-        return reply(models | {"revision": revision, "items": [item._asdict() for item in items]})
+        return reply(
+            models
+            | {
+                "revision": revision,
+                "items": [item._asdict() | {"because": [each._asdict() for each in item.because]} for item in items],
+            }
+        )
 
     return await service.interactive.run(work)

@@ -1,0 +1,200 @@
+"""Choosing among the nodes that a list's walk reached, and what is read of each chosen one's own row."""
+
+import numpy as np
+
+from linkcast.kernels.adjacency import (
+    ECHO,
+    IN,
+    OUT,
+    Adjacency,
+    archive,
+    bisect,
+    degree,
+    flags,
+    front,
+    is_removed,
+    links,
+    row,
+)
+from linkcast.kernels.clock import Clock, age, freshness, liking, seconds
+from linkcast.kernels.jit import inline, kernel
+from linkcast.kernels.list_walk import (
+    ALIKE,
+    IS_SEED,
+    LONG,
+    NEAR,
+    NOWHERE,
+    PLACES,
+    SEEDS,
+    SHARED_LONG,
+    TYPE_GROUPS,
+    TYPED,
+    Recipe,
+    Walk,
+    closeness,
+    place_of,
+    types_at,
+)
+
+ROW_READ = 32  # of a candidate's newest entries
+
+# The walk meets the candidate's own links: means over those read.
+DEGREE, OUT_DEGREE, IN_DEGREE, MET_SEEDS, MET_PEERS, MET_CLOSENESS, MET_BEST, MET_ALIKE, MET_NEAR, MET_ANY = range(10)
+# Its time.
+GAINED, WINDOWS = 10, (4, 7, 10, 13, 16)  # links gained in the last 2 ** n edges
+IDLE, IDLE_SECONDS, AGE, AGE_SECONDS, QUICK_IN, SLOW_IN, QUICK_OUT, SLOW_OUT, MET_QUICK, MET_SLOW = range(15, 25)
+MET_AGE, MET_SECONDS = 25, 26  # of its newest link that the walk met
+LINK_AGE, LINK_SECONDS, LINK_LIKING = range(27, 30)  # of its link with the context
+LIKED_SHARE, DISLIKED_SHARE, PEERS_LIKE, PEERS_DISLIKE = range(30, 34)
+TYPE_SHARES = 34
+ROW_INPUTS = TYPE_SHARES + TYPE_GROUPS
+
+# The context.
+OWN_DEGREE, OWN_OUT, OWN_IN, SEED_COUNT, SEED_DEGREE, LAST_DEGREE, REACHED = range(7)
+SEED_AGES, SEED_SECONDS, SEED_GAP, AGED_SEEDS = 7, 11, 15, (0, 1, 4, 16)
+LAST_INBOUND, MEAN_LIKING, LAST_LIKING = range(16, 19)
+SEED_TYPES = 19  # one for each group of types
+CONTEXT_INPUTS = SEED_TYPES + TYPE_GROUPS
+
+
+@kernel
+def rate_places(
+    graph: Adjacency,
+    walk: Walk,
+    wanted_flags: int,
+    barred: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    peaks: np.ndarray,
+    promise: np.ndarray,
+) -> None:
+    """How promising each place is, or 0 if it may not be listed: a weighted sum of roots of some sums over their peaks.
+
+    Fills `peaks`, one for each of `columns`, and `promise`.
+    """
+    for place in range(1, walk.counts[PLACES]):
+        promise[place] = flags(graph, walk.nodes[place]) == wanted_flags
+    for node in barred:
+        promise[place_of(walk, node)] = 0
+    promise[NOWHERE] = 0
+    peaks[:] = 0
+    for place in range(1, walk.counts[PLACES]):
+        for source in range(len(columns) if promise[place] else 0):
+            peaks[source] = max(peaks[source], walk.sums[place, np.uint32(columns[source])])
+    for place in range(1, walk.counts[PLACES]):
+        total = np.float32(0)
+        for source in range(len(columns) if promise[place] else 0):
+            value = walk.sums[place, np.uint32(columns[source])]
+            total += weights[source] * np.sqrt(value / (peaks[source] + np.float32(1e-30)))
+        promise[place] = total
+
+
+@inline
+def _gained(graph: Adjacency, node: int, moment: int) -> int:
+    """The entries of a row from this moment on."""
+    start, stop = front(graph, node)
+    first = bisect(graph.moments, start, stop, moment)
+    count, (older, end) = stop - first, archive(graph, node)
+    if first == start and older < end:
+        older, listed = bisect(graph.moments, older, end, moment), np.int64(len(graph.removed))
+        gone = bisect(graph.removed, np.int64(0), listed, end) - bisect(graph.removed, np.int64(0), listed, older)
+        count += end - older - gone
+    return count
+
+
+@inline
+def _first_entry(graph: Adjacency, node: int) -> int:
+    entry, end = archive(graph, node)
+    while entry < end and is_removed(graph, entry):
+        entry += 1
+    return entry if entry < end else front(graph, node)[0]
+
+
+@kernel
+def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes: np.ndarray, out: np.ndarray) -> None:
+    """Fill zeroed float32[nodes, ROW_INPUTS]. Recency is given as 1 / age, so that 0 means never."""
+    for index in range(len(nodes)):
+        node, inputs = nodes[index], out[index]
+        inputs[DEGREE] = degree(graph, node)
+        if graph.directed:
+            inputs[OUT_DEGREE], inputs[IN_DEGREE] = links(graph, node, OUT), links(graph, node, IN)
+        start, stop = row(graph, node)
+        if start == stop:
+            continue
+        read = min(stop - start, ROW_READ if recipe.timed else 2 * ROW_READ)
+        share, met = np.float32(1 / read), False
+        for entry in range(stop - 1, stop - read - 1, -1):
+            marks, sums = graph.marks[np.uint32(entry)], walk.sums[place_of(walk, graph.neighbors[np.uint32(entry)])]
+            close, liked = closeness(sums), liking(graph, recipe.taste, entry)
+            if recipe.timed:
+                moment = graph.moments[np.uint32(entry)]
+                quick, slow = freshness(clock, moment, clock.quick), freshness(clock, moment, clock.slow)
+                inputs[QUICK_IN if marks & IN else QUICK_OUT] += quick * quick
+                inputs[SLOW_IN if marks & IN else SLOW_OUT] += slow * slow
+                inputs[MET_QUICK] += close * quick
+                inputs[MET_SLOW] += close * slow
+                if not met and (sums[IS_SEED] or (close and not graph.directed)):
+                    met = True
+                    inputs[MET_AGE] = 1 / age(clock, moment)
+                    inputs[MET_SECONDS] = 1 / (1 + seconds(clock, moment))
+            inputs[LIKED_SHARE if liked > 0 else DISLIKED_SHARE] += share * abs(liked)
+            inputs[PEERS_LIKE if liked > 0 else PEERS_DISLIKE] += share * abs(liked) * close
+            for group in range(TYPE_GROUPS if len(graph.types) else 0):
+                inputs[TYPE_SHARES + group] += share * (types_at(graph, entry) & recipe.type_groups[group] != 0)
+            if not marks & ECHO:
+                inputs[MET_SEEDS] += share * (sums[IS_SEED] > 0)
+                inputs[MET_PEERS] += share * (sums[SHARED_LONG] > 0)
+                inputs[MET_CLOSENESS] += share * close
+                inputs[MET_BEST] = max(inputs[MET_BEST], close)
+                inputs[MET_ALIKE] += share * sums[ALIKE]
+                inputs[MET_NEAR] += share * sums[NEAR + LONG]
+                inputs[MET_ANY] += share * (sums[ALIKE] + sums[SHARED_LONG] > 0)
+        seed = int(walk.sums[place_of(walk, node), IS_SEED]) - 1
+        if seed >= 0:
+            inputs[LINK_LIKING] = 2 + walk.seed_likings[seed]
+        if recipe.timed:
+            for window in range(len(WINDOWS)):
+                inputs[GAINED + window] = _gained(graph, node, clock.cutoffs[WINDOWS[window]])
+            newest, oldest = graph.moments[stop - 1], graph.moments[_first_entry(graph, node)]
+            inputs[IDLE], inputs[IDLE_SECONDS] = 1 / age(clock, newest), 1 / (1 + seconds(clock, newest))
+            inputs[AGE], inputs[AGE_SECONDS] = 1 / age(clock, oldest), 1 / (1 + seconds(clock, oldest))
+            if seed >= 0:
+                inputs[LINK_AGE] = 1 / age(clock, walk.seed_moments[seed])
+                inputs[LINK_SECONDS] = 1 / (1 + seconds(clock, walk.seed_moments[seed]))
+
+
+@kernel
+def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: np.ndarray) -> None:
+    """Fill zeroed float32[CONTEXT_INPUTS]."""
+    seeds = walk.counts[SEEDS]
+    out[OWN_DEGREE] = max(degree(graph, node) if node >= 0 else 0, seeds)
+    if graph.directed and node >= 0:
+        out[OWN_OUT], out[OWN_IN] = links(graph, node, OUT), links(graph, node, IN)
+    out[SEED_COUNT], out[REACHED] = seeds, walk.counts[PLACES]
+    if not seeds:
+        return
+    for seed in range(seeds):
+        out[SEED_DEGREE] += np.sqrt(degree(graph, walk.seeds[seed, 0])) / seeds
+        out[MEAN_LIKING] += (2 + walk.seed_likings[seed]) / seeds
+        for group in range(TYPE_GROUPS):
+            out[SEED_TYPES + group] += walk.seed_weights[seed, TYPED + group]
+    out[LAST_DEGREE], out[LAST_LIKING] = degree(graph, walk.seeds[0, 0]), 2 + walk.seed_likings[0]
+    out[LAST_INBOUND] = walk.seeds[0, 1] == IN
+    for at in range(len(AGED_SEEDS)):
+        if AGED_SEEDS[at] < seeds:
+            moment = walk.seed_moments[AGED_SEEDS[at]]
+            out[SEED_AGES + at], out[SEED_SECONDS + at] = 1 / age(clock, moment), 1 / (1 + seconds(clock, moment))
+    if seeds > 1:
+        out[SEED_GAP] = 1 / (1 + abs(np.float64(walk.seed_moments[0]) - walk.seed_moments[1]) / 1e6)
+
+
+@kernel
+def overlaps(graph: Adjacency, walk: Walk, recipe: Recipe, most: int, nodes: np.ndarray, out: np.ndarray) -> None:
+    """For each node, the share of its `most` newest neighbors that are linked with a seed, and that like both."""
+    for index in range(len(nodes)):
+        start, stop = row(graph, nodes[index])
+        read, total = min(stop - start, most), np.float32(0)
+        for entry in range(stop - read, stop):
+            sums = walk.sums[place_of(walk, graph.neighbors[np.uint32(entry)])]
+            total += (sums[SHARED_LONG] > 0) * (1 + min(liking(graph, recipe.taste, entry), 0))
+        out[index] = total / max(read, 1)

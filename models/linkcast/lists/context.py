@@ -1,0 +1,110 @@
+"""Whom a list is for, and who may be on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from linkcast.graph.snapshot import Graph, as_nodes, as_pairs
+from linkcast.lists.query import Query, names
+from linkcast.terms import Kind, Linked, Side
+
+NOBODY = -1
+NO_NODES = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True)
+class Context:
+    """A user, a visitor's basket or an item, at the moment of its snapshot. An example to train on is one too."""
+
+    graph: Graph
+    side: Side  # of the nodes listed
+    node: int = NOBODY
+    recent: np.ndarray = field(default_factory=lambda: NO_NODES)  # oldest first
+
+    @property
+    def wants_sources(self) -> bool:
+        """Whether its links run backwards, as an item's do to its users."""
+        return self.graph.kind is Kind.BIPARTITE and self.side is Side.SOURCE
+
+    def pairs(self, nodes: np.ndarray) -> np.ndarray:
+        """The pair that each of these would form with the context's node."""
+        ends = np.full(len(nodes), self.node), nodes
+        return as_pairs(np.column_stack(ends[::-1] if self.wants_sources else ends))
+
+    def links(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that its node links to, newest first, and the types of those links."""
+        if self.node == NOBODY:
+            return NO_NODES, np.empty(0, np.uint32)
+        edges = self.graph.edges_of(self.node, leaving=not self.wants_sources, entering=self.wants_sources)
+        return edges.others, edges.types
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All that narrows a list but `exclude`, which is applied last so that it never changes the order."""
+
+    graph: Graph
+    side: Side
+    barred: np.ndarray = field(default_factory=lambda: NO_NODES)
+    among: np.ndarray | None = None  # only these
+    categories: np.ndarray | None = None  # terms, of which a node must have one
+    without_categories: np.ndarray = field(default_factory=lambda: NO_NODES)
+    invited: np.ndarray = field(default_factory=lambda: NO_NODES)  # candidates even if no walk reaches them
+
+    @classmethod
+    def of(cls, context: Context, query: Query) -> Self:
+        graph, side = context.graph, context.side
+        barred, among, invited = [NO_NODES], None, NO_NODES
+        if query.candidates is not None:
+            among = known(graph, query.candidates, side)
+        if context.node != NOBODY:
+            barred += [as_nodes(context.node), graph.dismissed_with(context.node)]
+        links, types = context.links()
+        if query.linked == Linked.EXCLUDE:
+            barred += [links, context.recent]
+        else:
+            barred.append(links[types & graph.type_bits(names(query.exclude_type)) != 0])
+            invited = np.concatenate([context.recent[::-1], links])
+        if query.linked == Linked.ONLY:
+            among = np.unique(invited) if among is None else np.intersect1d(among, invited)
+
+        wanted, unwanted = names(query.category), names(query.exclude_category)
+        categories = graph.features.categories(wanted) if wanted else None
+        without = graph.features.categories(unwanted) if unwanted else NO_NODES
+        return cls(graph, side, np.concatenate(barred), among, categories, without, invited)
+
+    def allows(self, nodes: np.ndarray) -> np.ndarray:
+        allowed = self.graph.is_listable(nodes, self.side) & self.allows_categories(nodes)
+        return allowed & ~np.isin(nodes, self.barred) if len(self.barred) else allowed
+
+    @property
+    def has_categories(self) -> bool:
+        return self.categories is not None or len(self.without_categories) > 0
+
+    def allows_categories(self, nodes: np.ndarray) -> np.ndarray:
+        allowed = np.ones(len(nodes), bool)
+        if self.categories is not None:
+            allowed &= self.graph.features.have(nodes, self.categories)
+        if len(self.without_categories):
+            allowed &= ~self.graph.features.have(nodes, self.without_categories)
+        return allowed
+
+    @cached_property
+    def pool(self) -> np.ndarray | None:
+        """Every allowed node, where the filter names them, in an order that does not depend on their numbering."""
+        if self.among is None and self.categories is None:
+            return None
+        named = self.among
+        if named is None:
+            named = self.graph.features.members(self.categories, self.side is Side.TARGET)  # type: ignore[arg-type]
+        named = named[self.allows(named)]
+        return named[np.argsort(self.graph.keys(named))]
+
+
+def known(graph: Graph, ids: Sequence[str], side: Side) -> np.ndarray:
+    """The distinct nodes that these ids name."""
+    found = graph.find(ids, side) if len(ids) else NO_NODES
+    return np.unique(found[found >= 0])

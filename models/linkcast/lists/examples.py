@@ -1,0 +1,127 @@
+"""The moments that `next` learns from: a context, and the links that it went on to make.
+
+Where links have an order, each is an example, with the graph as it was just before. Where they have none, some are
+hidden at random, and their sources are asked for them.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels.clock import Taste
+from linkcast.lists.context import Context
+from linkcast.lists.taste import likings
+from linkcast.terms import Kind, Side, target_side
+
+REPLAYED_SHARE = 0.8  # of the ordered links, at most
+VALIDATION_SHARE, MOST_VALIDATION = 0.08, 2500
+HIDDEN_SHARE, MOST_PASSES = 1 / 8, 64
+BACKWARDS_SHARE = 0.03  # of a bipartite graph's examples ask for an item's next user
+WORTH_AT_NO_LIKING, WORTH_SLOPE = 0.3, 2.0
+
+
+class Example(NamedTuple):
+    context: Context
+    targets: np.ndarray
+    worths: np.ndarray  # in 0..1: a link counts less if its weight is low, and not at all if it is disliked
+
+
+class Replay(NamedTuple):
+    """Links in time order, each with the moment at which its pair was first linked."""
+
+    graph: Graph
+    pairs: np.ndarray
+    moments: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def latest(cls, graph: Graph, count: int) -> "Replay":
+        """The latest links, less those that only repeat a link from before them."""
+        ordered = len(graph.timeline)
+        moments, pairs = graph.timeline.take(np.arange(ordered - min(count, int(REPLAYED_SHARE * ordered)), ordered))
+        edges, start = graph.links_between(pairs), moments[0]
+        if edges.since is not None:
+            moments = np.where(np.isnat(edges.since), moments, edges.since.view(np.int64))
+        order = np.argsort(moments, kind="stable")
+        order = order[moments[order] >= start]
+        weights = np.full(len(pairs), np.nan) if edges.weights is None else edges.weights
+        return cls(graph, pairs[order], moments[order], weights[order])
+
+    def split(self) -> tuple["Replay", "Replay"]:
+        """The links to train on, and the later ones to validate on."""
+        cut = len(self.pairs) - validation_count(len(self.pairs))
+        return self._part(slice(cut)), self._part(slice(cut, None))
+
+    def examples(self, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
+        graph, all_worths = self.graph, worths(taste, self.weights)
+        turned = _turned(graph, self.pairs, backwards, rng)
+        for at in np.flatnonzero(all_worths).tolist():
+            source, target = self.pairs[at, ::-1] if turned[at] else self.pairs[at]
+            context = Context(graph.before(self.moments[at]), _side(graph.kind, turned[at]), int(source))
+            yield Example(context, target[None], all_worths[at, None])
+
+    def _part(self, rows: slice) -> "Replay":
+        return Replay(self.graph, self.pairs[rows], self.moments[rows], self.weights[rows])
+
+
+class Hiding(NamedTuple):
+    """Links that have no order, and the graph without them."""
+
+    graph: Graph
+    pairs: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def draw(cls, graph: Graph, count: int, rng: np.random.Generator) -> "Hiding":
+        edges = graph.edge_list()
+        hidden = np.zeros(len(edges), bool)
+        hidden[rng.choice(len(edges), count, replace=False)] = True
+        weights = np.full(count, np.nan) if edges.weights is None else edges.weights[hidden]
+        return cls(Graph.build(edges.take(~hidden), graph.nodes), edges.pairs[hidden], weights)
+
+    def examples(self, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
+        """One for each source, whose links share the worth of one: a list is judged by the share that it finds."""
+        graph, pairs, all_worths = self.graph, self.pairs, worths(taste, self.weights)
+        if graph.kind is Kind.UNDIRECTED:
+            pairs, all_worths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(all_worths, 2)
+        else:
+            pairs = np.where(_turned(graph, pairs, backwards, rng)[:, None], pairs[:, ::-1], pairs)
+        order = np.argsort(graph.keys(pairs[:, 0]), kind="stable")
+        order = order[all_worths[order] > 0]
+        for rows in np.split(order, np.flatnonzero(np.diff(pairs[order, 0])) + 1) if len(order) else ():
+            source = pairs[rows[0], 0]
+            context = Context(graph, _side(graph.kind, bool(graph.is_target(source))), int(source))
+            yield Example(context, pairs[rows, 1], all_worths[rows] / np.sqrt(len(rows)))
+
+
+def hidden_at_random(graph: Graph, taste: Taste, count: int, rng: np.random.Generator) -> Iterator[Example]:
+    """About `count` examples. A small graph is passed over many times, with other links hidden."""
+    for _ in range(MOST_PASSES):
+        hiding = Hiding.draw(graph, min(max(int(HIDDEN_SHARE * graph.edge_count), 1), count), rng)
+        for example in hiding.examples(taste, rng, backwards=True):
+            yield example
+            count -= 1
+        if count <= 0 or graph.edge_count > 25 * len(hiding.pairs):  # the last is not worth another build
+            return
+
+
+def validation_count(links: int) -> int:
+    return int(np.clip(VALIDATION_SHARE * links, 1, MOST_VALIDATION))
+
+
+def worths(taste: Taste, weights: np.ndarray) -> np.ndarray:
+    return np.clip(WORTH_AT_NO_LIKING + WORTH_SLOPE * likings(taste, weights), 0, 1).astype(np.float32)
+
+
+def _turned(graph: Graph, pairs: np.ndarray, backwards: bool, rng: np.random.Generator) -> np.ndarray:
+    """Which links are asked for from their second node. Either end of an undirected link may have made it."""
+    draws = rng.random(len(pairs))
+    if graph.kind is Kind.UNDIRECTED:
+        return (draws < 0.5) == (np.diff(graph.keys(pairs).argsort(1))[:, 0] > 0)
+    return draws < BACKWARDS_SHARE * (backwards and graph.kind is Kind.BIPARTITE)
+
+
+def _side(kind: Kind, turned: bool) -> Side:
+    return Side.SOURCE if turned else target_side(kind)

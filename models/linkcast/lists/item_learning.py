@@ -1,0 +1,141 @@
+"""Learning item vectors from the order of each source's links. They help most where links are sparse.
+
+A context's vector is a weighted sum of those of its last few links, with a weight for each place and dimension. An
+item's vector is its own plus those of its categories, so that a rare item is placed by its kind.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linkcast.embeddings.table import Embeddings
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels.clock import Taste
+from linkcast.learning.model import Run
+from linkcast.learning.networks import seeded, torch_device
+from linkcast.lists.taste import likings
+from linkcast.terms import Kind
+
+PART = "next"
+DIMENSIONS, HISTORY = 64, 12
+MOST_ITEMS, MOST_LINKS, FEWEST_LINKS = 32_768, 1_000_000, 5_000
+BATCH, NEGATIVES, MOST_STEPS = 2048, 512, 800
+PASSES, RATE = 8, 0.02
+LATER_PASSES, LATER_RATE = 3, 0.01  # once the ranker is trained
+SHARPNESS, DROPOUT, WEIGHT_DECAY, WARM_UP = 10.0, 0.2, 0.0, 10
+CATEGORY, INIT = 1.0, 0.1
+
+
+def can_help(graph: Graph) -> bool:
+    return graph.kind is Kind.BIPARTITE and len(graph.timeline) >= FEWEST_LINKS
+
+
+class Sequences(nn.Module):
+    """Row 0 of the items pads a short history."""
+
+    def __init__(self, own: Tensor, categories: Tensor, place_weights: Tensor, members: Tensor) -> None:
+        super().__init__()
+        self.own, self.categories = nn.Parameter(own), nn.Parameter(categories)
+        self.place_weights = nn.Parameter(place_weights)
+        self.members, self.members_by_category = members.to_sparse_csr(), members.T.to_sparse_csr()
+
+    def table(self) -> Tensor:
+        """Each item's vector, of length 1, followed by its bias."""
+        summed = self.own + _Product.apply(self.categories, self.members, self.members_by_category)
+        return torch.cat([functional.normalize(summed[:, :-1]), summed[:, -1:]], 1)
+
+    def loss(self, histories: Tensor, targets: Tensor, negatives: Tensor) -> Tensor:
+        table = self.table()
+        kept = (histories > 0) & (torch.rand_like(histories, dtype=torch.float) > DROPOUT * (histories[:, 1:2] > 0))
+        seen = table.index_select(0, histories.flatten()).unflatten(0, histories.shape)[..., :-1]
+        contexts = functional.normalize((seen * kept[..., None] * self.place_weights).sum(1))
+        contexts = SHARPNESS * functional.pad(contexts, (0, 1), value=1.0)
+        positive = (contexts * table.index_select(0, targets)).sum(1)
+        others = (contexts @ table.index_select(0, negatives).T).logsumexp(1) + np.log(len(table) / len(negatives))
+        return functional.softplus(others - positive).mean()
+
+
+class _Product(torch.autograd.Function):
+    """With a sparse matrix whose transpose is given, which torch would otherwise find by sorting at every step."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, matrix: Tensor, transposed: Tensor) -> Tensor:
+        context.transposed = transposed
+        return matrix @ values
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.transposed @ gradient, None, None
+
+
+class Learner:
+    """Vectors that can go on training once more links are known."""
+
+    def __init__(self, graph: Graph, taste: Taste, run: Run) -> None:
+        self._taste, self._run, self._device = taste, run, torch_device(run.device)
+        self._items, self._own = np.empty(0, np.int32), torch.ones(1, DIMENSIONS + 1)
+        self._terms, self._categories = np.empty(0, np.int32), torch.empty(0, DIMENSIONS + 1)
+        self._place_weights = (0.7 ** torch.arange(HISTORY))[:, None].repeat(1, DIMENSIONS)
+        self.first = self._fit(graph, PASSES, RATE)
+
+    def continued(self, graph: Graph) -> tuple[Embeddings, np.ndarray]:
+        return self._fit(graph, LATER_PASSES, LATER_RATE)
+
+    def _fit(self, graph: Graph, passes: float, rate: float) -> tuple[Embeddings, np.ndarray]:
+        pairs, device = graph.latest_links(MOST_LINKS), self._device
+        pairs = pairs[likings(self._taste, graph.edges_between(pairs)[1]) >= 0]
+        with seeded(self._run.seed + len(self._items), device):
+            members = self._admit(graph, pairs[:, 1])
+            network = Sequences(self._own, self._categories, self._place_weights, members.to(device)).to(device)
+            histories, targets = (torch.from_numpy(part).to(device) for part in self._sequences(graph, pairs))
+            steps = int(min(passes * len(targets) / BATCH, MOST_STEPS * passes / PASSES)) + bool(len(targets))
+            optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=WEIGHT_DECAY, fused=True)
+            order = torch.cat([torch.randperm(len(targets), device=device) for _ in range(int(passes) + 2)])
+            for step in range(steps):
+                rows = order[step * BATCH : (step + 1) * BATCH]
+                negatives = torch.randint(1, len(self._items) + 1, (NEGATIVES,), device=device)
+                optimizer.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP, 1 - step / steps)
+                optimizer.zero_grad()
+                network.loss(histories[rows], targets[rows], negatives).backward()
+                optimizer.step()
+                self._run.progress("Learning item vectors", step + 1, steps)
+        self._own, self._categories, self._place_weights = (
+            part.detach().cpu().clone() for part in network.parameters()
+        )
+        table = network.table().detach()[1:].cpu().numpy()
+        return Embeddings.of_nodes(graph, self._items, {PART: table}), self._place_weights.numpy().copy()
+
+    def _admit(self, graph: Graph, targets: np.ndarray) -> Tensor:
+        """Give rows to the most linked items that have none yet. Returns each row's categories, as a sparse matrix."""
+        new, counts = np.unique(targets[~np.isin(targets, self._items)], return_counts=True)
+        new = new[np.lexsort((graph.keys(new), -counts))][: MOST_ITEMS - len(self._items)]
+        self._items = np.concatenate([self._items, new])
+        rows, terms = graph.features.categories_of(self._items)
+        new_terms = np.setdiff1d(terms, self._terms)
+        self._terms = np.concatenate([self._terms, new_terms])
+        self._own = torch.cat([self._own, _initial(len(new))])
+        self._categories = torch.cat([self._categories, _initial(len(new_terms))])
+        order = np.argsort(self._terms)
+        places = np.stack([rows + 1, order[self._terms.searchsorted(terms, sorter=order)]])
+        shares = CATEGORY / np.sqrt(np.bincount(rows)[rows], dtype=np.float32)
+        return torch.sparse_coo_tensor(
+            torch.from_numpy(places), shares, (len(self._own), len(self._terms)), check_invariants=True
+        )
+
+    def _sequences(self, graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each link but a source's first: the rows of the items before it, newest first, and its own."""
+        row_of = np.zeros(graph.size, np.int64)
+        row_of[self._items] = np.arange(len(self._items)) + 1
+        sources, items = pairs[np.argsort(graph.keys(pairs[:, 0]), kind="stable")].T
+        histories, rows = np.zeros((len(items), HISTORY), np.int32), row_of[items]
+        for back in range(1, HISTORY + 1):
+            histories[back:, back - 1] = rows[:-back] * (sources[back:] == sources[:-back])
+        usable = (rows > 0) & histories.any(1)
+        return histories[usable], rows[usable]
+
+
+def _initial(count: int) -> Tensor:
+    return functional.pad(INIT * torch.randn(count, DIMENSIONS), (0, 1))

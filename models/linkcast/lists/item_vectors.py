@@ -1,0 +1,43 @@
+"""Reading learned item vectors: more candidates for a context, and inputs for the ranker."""
+
+import numpy as np
+
+from linkcast.embeddings.table import Embeddings
+from linkcast.kernels.list_walk import NOMINATED
+from linkcast.lists.retrieval import Found, largest
+from linkcast.terms import Side
+
+NOMINEES = 96
+VIEWS = 3  # of a context: as the vectors were trained to read it, its last link, and the plain sum of its last few
+
+
+def nominate(found: Found, embeddings: Embeddings, place_weights: np.ndarray) -> None:
+    """Work out the context's vectors, and offer the items that lie nearest."""
+    graph = found.context.graph
+    views = found.learned_views = np.zeros((VIEWS, embeddings.vectors.shape[1]), np.float32)
+    if found.context.wants_sources:
+        return
+    rows = embeddings.rows(graph.keys(found.seeds[: len(place_weights)]))
+    if not (rows >= 0).any():
+        return
+    pulls = np.minimum(1 + found.walk.seed_likings[: len(rows)], 1) * (rows >= 0)
+    vectors = embeddings.vectors[rows, :-1] * pulls[:, None]
+    views[:, :-1] = (vectors * place_weights[: len(rows)]).sum(0), vectors[0], vectors.sum(0)
+    views /= np.maximum(np.linalg.norm(views, axis=1, keepdims=True), 1e-6)
+    views[0, -1] = 1  # the items' biases count here alone
+    scores = embeddings.vectors @ views[0]
+    best = largest(scores, NOMINEES)
+    nodes = graph.find(embeddings.ids.take(best).to_pylist(), Side.TARGET)
+    found.learned_floor = scores[best[-1]]
+    found.offer(nodes[nodes >= 0], 1 / np.sqrt(1 + np.flatnonzero(nodes >= 0)), NOMINATED)
+
+
+def inputs(found: Found, embeddings: Embeddings, nodes: np.ndarray) -> np.ndarray:
+    """Three likenesses and the first against the nominees', all 0 for an item that has no vector yet."""
+    assert found.learned_views is not None
+    rows = embeddings.rows(found.context.graph.keys(nodes))
+    if not len(embeddings):
+        return np.zeros((len(nodes), VIEWS + 1), np.float32)
+    products = embeddings.vectors[rows] @ found.learned_views.T
+    products = np.column_stack([products, products[:, 0] - found.learned_floor])
+    return np.exp(4 * products) * (rows >= 0)[:, None] * found.learned_views.any()

@@ -1,0 +1,101 @@
+"""The interface of a list model, and the models that need no training."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels import list_inputs as own
+from linkcast.kernels import list_kin as kin
+from linkcast.kernels import list_walk as walk
+from linkcast.learning.model import LinkModel, Model, NoSettings, Run, WeightModel
+from linkcast.lists.context import NOBODY, Context
+from linkcast.lists.inputs import Reading
+from linkcast.lists.present import present
+from linkcast.lists.retrieval import ALL_SOURCES, WALK_SOURCES, Found, plan_for, retrieve
+from linkcast.terms import Kind
+
+
+class ListModel(Model):
+    @abstractmethod
+    def retrieve(self, context: Context) -> Found | None:
+        """None leaves the whole list to the trending nodes."""
+
+    @abstractmethod
+    def rank(self, context: Context, found: Found | None, nodes: np.ndarray) -> np.ndarray:
+        """float64[nodes]: the higher, the better."""
+
+
+class Untrained(ListModel):
+    def __init__(self, name: str, kind: Kind) -> None:
+        super().__init__(name, kind, NoSettings())
+
+    @classmethod
+    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
+        return cls(name, graph.kind)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {}
+
+    @classmethod
+    def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(name, kind)
+
+
+class Trending(Untrained):
+    """The same list for everyone. A score is the node's recent links, each fading with its age."""
+
+    def retrieve(self, context: Context) -> None:
+        return None
+
+    def rank(self, context: Context, found: Found | None, nodes: np.ndarray) -> np.ndarray:
+        return present(context.graph).trend(nodes, context.side)
+
+
+class RecentWalks(Untrained):
+    """A fixed sum of the walk's steps, each over its peak, leaning to the nodes that have gained links lately."""
+
+    def retrieve(self, context: Context) -> Found:
+        return retrieve(context, plan_for(context, WALK_SOURCES))
+
+    def rank(self, context: Context, found: Found | None, nodes: np.ndarray) -> np.ndarray:
+        assert found is not None
+        return recent_walks(Reading(found, nodes))
+
+
+def recent_walks(reading: Reading) -> np.ndarray:
+    found = reading.found
+    peaks = dict(zip(found.plan.sources, found.peaks.tolist(), strict=True))
+
+    def share(column: int) -> np.ndarray:
+        return reading.sums[:, column] / np.float64(peaks[column] or 1)
+
+    near = share(walk.NEAR + walk.RECENT) + share(walk.NEAR + walk.LONG)
+    walked = 8 * reading.sums[:, walk.INBOUND] + 2 * share(walk.SHARED_LONG) + near + share(walk.ALIKE)
+    likeness = reading.terms[:, [walk.LONG, kin.OWN]].sum(1) + reading.vectors[:, [walk.LONG, kin.OWN]].clip(0).sum(1)
+    dislike = reading.terms[:, walk.DISLIKED] + reading.vectors[:, walk.DISLIKED].clip(0)
+    value = (walked + 0.05 * likeness) * (1 + likeness) / (1 + dislike)
+    value *= (0.1 + reading.rows[:, own.SLOW_IN]) ** 0.4
+    return value / (1 + value)
+
+
+class PairRanker(Untrained):
+    """Ranks the walk's candidates by a link model's score, or by a weight model's prediction."""
+
+    def __init__(self, model: LinkModel | WeightModel, retriever: ListModel | None = None) -> None:
+        super().__init__(model.name, model.kind)
+        self.model, self._retriever = model, retriever
+
+    def retrieve(self, context: Context) -> Found | None:
+        if self._retriever:
+            return self._retriever.retrieve(context)
+        ordered = present(context.graph).is_ordered
+        return retrieve(context, plan_for(context, ALL_SOURCES if ordered else WALK_SOURCES))
+
+    def rank(self, context: Context, found: Found | None, nodes: np.ndarray) -> np.ndarray:
+        assert context.node != NOBODY
+        if isinstance(self.model, WeightModel):
+            return self.model.predict(context.graph, context.pairs(nodes))[:, 0]
+        return self.model.score(context.graph, context.pairs(nodes))

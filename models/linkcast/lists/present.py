@@ -1,0 +1,143 @@
+"""What all the lists of one snapshot share: its clock, and which nodes are gaining links."""
+
+from collections.abc import Callable
+from functools import cached_property
+from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
+
+from linkcast.graph.snapshot import Graph, as_nodes
+from linkcast.kernels.clock import OCTAVES, Clock, Taste
+from linkcast.kernels.timeline import SHUFFLE
+from linkcast.lists.taste import NO_TASTE, fit_taste
+from linkcast.terms import Kind, Side
+
+FEWEST_ORDERED, ORDERED_SHARE, PLENTY_ORDERED = 100, 0.1, 5000
+PRESENT_OCTAVE, QUICK_OCTAVE = 2, 8  # the present is the fourth newest edge, so that a wrong clock is not believed
+SLOW_SHARE = 16  # the slow span is the time taken by about this fraction of the edges
+RISING_SAMPLES = ((256, 256), (4096, 384), (65_536, 384))  # of the latest so many edges, so many evenly spaced
+MOST_LINKED = 64
+HALF_LIFE_SHARE, HALF_LIVES, HALF_LIVES_READ = 50, (100, 4000), 8
+TASTE_SAMPLE = 512
+
+_OCTAVE_AGES = 1 << np.arange(OCTAVES, dtype=np.int64)
+_presents: "WeakKeyDictionary[Graph, Present]" = WeakKeyDictionary()
+
+
+def present(graph: Graph) -> "Present":
+    if (found := _presents.get(graph)) is None:
+        found = _presents[graph] = Present(proxy(graph))
+    return found
+
+
+class Present:
+    """Each part is worked out when it is first needed."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._ordered = graph, len(graph.timeline)
+        self._most_linked: dict[Side, np.ndarray] = {}
+        self._heat: dict[Side, tuple[np.ndarray, np.ndarray]] = {}
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether enough of the links have an order to learn from."""
+        if self._ordered < max(FEWEST_ORDERED, min(ORDERED_SHARE * self._graph.edge_count, PLENTY_ORDERED)):
+            return False
+        oldest, newest = self.clock.cutoffs[[-1, 0]].tolist()
+        return newest - oldest >= min(SHUFFLE, self._ordered - 1) and not self._has_one_time()
+
+    @cached_property
+    def clock(self) -> Clock:
+        if not self._ordered:
+            return Clock(np.zeros(OCTAVES, np.int64), 0.0, 1.0, 1.0)
+        cutoffs = self._graph.timeline.take(np.maximum(self._ordered - _OCTAVE_AGES, 0)).moments
+        slow_octave = max((self._ordered // SLOW_SHARE).bit_length(), QUICK_OCTAVE + 1)
+        now, quick, slow = cutoffs[[PRESENT_OCTAVE, QUICK_OCTAVE, slow_octave]].tolist()
+        return Clock(cutoffs, float(now), now - quick + 1.0, now - slow + 1.0)
+
+    @cached_property
+    def taste(self) -> Taste:
+        """From a sample of the weights, for the models that were not trained on them."""
+        graph = self._graph
+        if not graph.weighted:
+            return NO_TASTE
+        if self._ordered >= graph.edge_count / 2:
+            places = np.linspace(0, self._ordered - 1, min(TASTE_SAMPLE, self._ordered)).astype(np.int64)
+            return fit_taste(graph.edges_between(graph.timeline.take(places).pairs)[1])
+        return fit_taste(graph.sampled_weights(self.most_linked(Side.SOURCE), TASTE_SAMPLE // 16))
+
+    def rising(self, side: Side) -> np.ndarray:
+        """The nodes that gained a sample of the latest links, once for each. The newer a link, the likelier it is."""
+        parts = []
+        for window, count in RISING_SAMPLES:
+            window = min(window, self._ordered)
+            parts.append(np.arange(min(count, window)) * window // max(min(count, window), 1))
+        return self._gainers(self._ordered - 1 - np.concatenate(parts), side).ravel()
+
+    def most_linked(self, side: Side) -> np.ndarray:
+        if side not in self._most_linked:
+            allows = lambda nodes: self._graph.is_listable(nodes, side)  # noqa: E731
+            self._most_linked[side] = self._by_popularity(MOST_LINKED, allows)
+        return self._most_linked[side]
+
+    def trend(self, nodes: np.ndarray, side: Side) -> np.ndarray:
+        """The links that each has gained, each counting half for every half-life that has passed since.
+
+        Links with no order share the weight that the ordered ones leave, so with no order this is the popularity.
+        """
+        heated, heat = self._heated(side)
+        ageless = self._graph.edge_count - self._ordered
+        weight_left = self._half_life / np.log(2) * 0.5 ** (self._ordered / self._half_life)
+        each = min(weight_left / ageless, 1.0) if ageless else 0.0
+        at = heated[:-1].searchsorted(nodes)
+        return np.where(heated[at] == nodes, heat[at], 0) + max(each, 1e-9) * self._graph.popularity(nodes)
+
+    def trending(
+        self, count: int, side: Side, allows: Callable[[np.ndarray], np.ndarray], pool: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The `count` allowed nodes of highest trend, from `pool` if it is given."""
+        if pool is None:
+            heated = self._heated(side)[0][:-1]
+            pool = np.union1d(heated, self._by_popularity(count, allows))
+        pool = pool[allows(pool)]
+        trend = self.trend(pool, side)
+        if len(pool) > count:
+            kept = trend >= np.partition(trend, -count)[-count]
+            pool, trend = pool[kept], trend[kept]
+        return pool[np.lexsort((self._graph.keys(pool), -trend))[:count]]
+
+    @property
+    def _half_life(self) -> float:
+        return min(max(self._graph.edge_count / HALF_LIFE_SHARE, HALF_LIVES[0]), HALF_LIVES[1])
+
+    def _heated(self, side: Side) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that gained the latest links, ascending and then -1, and the weight of those links."""
+        if side not in self._heat:
+            ages = np.arange(min(int(HALF_LIVES_READ * self._half_life), self._ordered))
+            gainers = self._gainers(self._ordered - 1 - ages, side)
+            nodes, groups = np.unique(gainers.ravel(), return_inverse=True)
+            weights = np.repeat(0.5 ** (ages / self._half_life), gainers.shape[1])
+            self._heat[side] = as_nodes(np.append(nodes, -1)), np.bincount(groups, weights, len(nodes) + 1)
+        return self._heat[side]
+
+    def _gainers(self, places: np.ndarray, side: Side) -> np.ndarray:
+        """int32[places, ends]: the ends of these links that count as having gained them."""
+        pairs, kind = self._graph.timeline.take(places).pairs, self._graph.kind
+        if kind is Kind.UNDIRECTED:
+            return np.take_along_axis(pairs, self._graph.keys(pairs).argsort(1), 1)
+        return pairs[:, :1] if kind is Kind.BIPARTITE and side is Side.SOURCE else pairs[:, 1:]
+
+    def _by_popularity(self, count: int, allows: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Nodes not written to since the last fold keep their order, so enough of those settle the answer."""
+        graph, touched = self._graph, np.unique(self._graph.touched)
+        depth, pool = 0, touched[:0]
+        while len(pool) < count and depth < len(graph.popular):
+            part = graph.popular[depth : 4 * depth + 4 * count]
+            depth += len(part)
+            pool = np.concatenate([pool, part[allows(part) & ~np.isin(part, touched)]])
+        return graph.by_popularity(np.concatenate([pool[:count], touched[allows(touched)]]))[:count]
+
+    def _has_one_time(self) -> bool:
+        ends = self._graph.timeline.take(np.array([0, self._ordered - 1])).pairs
+        times = self._graph.links_between(ends).times
+        return times is not None and times[0] == times[1]

@@ -1,0 +1,46 @@
+""" "More like this": the nodes that share a node's neighbors and its features. It needs no training."""
+
+import numpy as np
+
+from linkcast.graph.snapshot import as_nodes
+from linkcast.kernels import list_walk as walk
+from linkcast.kernels.list_inputs import overlaps
+from linkcast.kernels.list_kin import pair_cosines
+from linkcast.lists.context import Context
+from linkcast.lists.model import Untrained
+from linkcast.lists.retrieval import Found, plan_for, retrieve
+from linkcast.terms import Kind
+
+NAME = "similar"
+ROW_READ, VECTOR_BUDGET = 256, 64_000_000
+SHRINKAGE = 4  # shared neighbors, at which a cosine counts half
+FEATURE_WEIGHTS = np.array([1.0, 0.4, 1.0])  # of the cosines of categories, label words and vectors
+WITHOUT_FEATURES, WITHOUT_LINKS = 0.15, 0.03  # what is left of either kind of likeness where the other is 0
+_SOURCES = {walk.NEAR + walk.LONG: 1.0, walk.ALIKE: 1.0, walk.KIN: 1.0}
+
+
+class Similar(Untrained):
+    """Its context is a basket of the one node. The famous all share neighbors, so features weigh in too."""
+
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(NAME, kind)
+
+    def retrieve(self, context: Context) -> Found:
+        plan = plan_for(context, _SOURCES)
+        return retrieve(context, plan._replace(vector_budget=VECTOR_BUDGET))
+
+    def rank(self, context: Context, found: Found | None, nodes: np.ndarray) -> np.ndarray:
+        assert found is not None
+        graph, node, nodes = context.graph, context.recent[:1], as_nodes(nodes)
+        shares, cosines = np.empty(len(nodes), np.float32), np.zeros((len(nodes), len(FEATURE_WEIGHTS)), np.float32)
+        overlaps(graph.adjacency, found.walk, found.plan.recipe, ROW_READ, nodes, shares)
+        degrees, read = graph.degrees(nodes), max(min(graph.degrees(node)[0], found.plan.recipe.second), 1)
+        shared = np.minimum(shares * degrees, read).astype(np.float64)
+        by_links = shared / np.sqrt(np.maximum(degrees, 1) * read) * shared / (shared + SHRINKAGE)
+
+        pairs = np.column_stack([np.full(len(nodes), node[0], np.int32), nodes])
+        pair_cosines(graph.features.arrays, pairs, cosines)
+        by_features = 1 - np.prod(1 - FEATURE_WEIGHTS * cosines.clip(0, 1), axis=1)
+        return (
+            (WITHOUT_LINKS + by_links) * (WITHOUT_FEATURES + by_features) / (1 + WITHOUT_LINKS) / (1 + WITHOUT_FEATURES)
+        )

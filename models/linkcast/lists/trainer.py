@@ -1,0 +1,156 @@
+"""Training the network of `next`. Examples are read on CPU threads by the steps that serve a list."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
+from itertools import chain, islice
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from linkcast.learning.metrics import best_epoch
+from linkcast.learning.model import Run
+from linkcast.learning.networks import seeded, torch_device
+from linkcast.lists.config import NextConfig
+from linkcast.lists.context import Context, Filter
+from linkcast.lists.examples import Example
+from linkcast.lists.inputs import Inputs, Reading
+from linkcast.lists.model import recent_walks
+from linkcast.lists.network import Ranker
+from linkcast.lists.query import DEFAULT_QUERY
+from linkcast.lists.retrieval import FIRST_TIER, Found
+from linkcast.threads import prefetch
+
+TOP = 10
+CHUNK, BATCH, SAMPLED = 64, 128, 48  # examples read by one task; examples of one step; candidates of each in it
+PASSES, STEP_RANGE, EPOCHS = 10, (300, 1500), 5
+WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 0.05, 0.02
+SCALING_LISTS = 256
+_GAINS = 1 / np.log2(np.arange(TOP) + 2)
+
+
+class Lists(NamedTuple):
+    """The first tiers of some examples, padded to one length."""
+
+    candidates: np.ndarray  # float32[lists, FIRST_TIER, inputs]
+    context: np.ndarray  # float32[lists, inputs]
+    worths: np.ndarray  # float32[lists, FIRST_TIER]: of the candidates that were linked to; -1 for padding
+    ideals: np.ndarray  # float32[lists]: the gain of a perfect list, which may need targets that are not candidates
+    baseline: np.ndarray  # float32[lists, FIRST_TIER]: the scores of `recent-walks`
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def gains(self, scores: np.ndarray) -> np.ndarray:
+        """Each list's discounted gain in its top ten."""
+        order = np.argsort(np.where(self.worths < 0, np.inf, -scores), axis=1, kind="stable")[:, :TOP]
+        return np.take_along_axis(self.worths.clip(0), order, 1) @ _GAINS[: order.shape[1]]
+
+
+def read_lists(
+    examples: Iterable[Example], retrieve: Callable[[Context], Found], inputs: Inputs, *, validation: bool
+) -> Iterator[Lists]:
+    """A chunk at a time. A list that holds no target teaches nothing, so only validation keeps it."""
+
+    def read_chunk(chunk: list[Example]) -> Lists | None:
+        parts = [part for example in chunk if (part := _read(example, retrieve, inputs, validation))]
+        return Lists.joined(parts) if parts else None
+
+    remaining = iter(examples)
+    return filter(None, prefetch(read_chunk, iter(lambda: list(islice(remaining, CHUNK)), [])))
+
+
+def _read(example: Example, retrieve: Callable[[Context], Found], inputs: Inputs, validation: bool) -> Lists | None:
+    found = retrieve(example.context)
+    allowed = Filter.of(example.context, DEFAULT_QUERY)
+    found.rate(allowed)
+    tier = next(found.tiers(allowed), example.targets[:0])
+    linked = (tier[:, None] == example.targets) @ example.worths
+    if not (validation or linked.any()):
+        return None
+    reading = Reading(found, tier)
+    candidates, context = inputs.read(reading)
+    ideal = np.sort(example.worths)[::-1][:TOP] @ _GAINS[: len(example.worths)]
+    baseline = recent_walks(reading) if validation else linked
+    return Lists(_padded(candidates, 0), context[None], _padded(linked, -1), np.array([ideal]), _padded(baseline, 0))
+
+
+def _padded(values: np.ndarray, filler: float) -> np.ndarray:
+    padded = np.full((1, FIRST_TIER, *values.shape[1:]), filler, np.float32)
+    padded[0, : len(values)] = values
+    return padded
+
+
+def fit_ranker(
+    name: str, chunks: Iterator[Lists], held_out: Lists, config: NextConfig, run: Run
+) -> tuple[Ranker, np.ndarray]:
+    """The network of the best epoch, on the CPU, and its gain on each held-out list."""
+    device = torch_device(run.device)
+    with seeded(run.seed, device):
+        network = Ranker(held_out.candidates.shape[2], held_out.context.shape[1], config.width)
+        candidates, context, worths = (tensor.to(device) for tensor in _squashed(network, chunks, held_out))
+        network.to(device)
+        steps = config.steps or int(np.clip(PASSES * len(worths) / BATCH, *STEP_RANGE))
+        optimizer = torch.optim.AdamW(network.parameters(), config.rate, weight_decay=WEIGHT_DECAY, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP))
+        )
+        epochs = []
+        for step in range(1, steps + 1):
+            if len(worths):
+                optimizer.zero_grad()
+                _loss(network, candidates, context, worths).backward()
+                optimizer.step()
+                schedule.step()
+            run.progress(f"Training {name}", step, steps)
+            if step * EPOCHS // steps > (step - 1) * EPOCHS // steps:
+                epoch = deepcopy(network).eval().requires_grad_(False)
+                epochs.append((held_out.gains(_scores(epoch, held_out, device)), epoch.cpu()))
+    gains, network = epochs[best_epoch(-np.array([gains for gains, _ in epochs]))]
+    return network, gains
+
+
+def _squashed(network: Ranker, chunks: Iterator[Lists], like: Lists) -> tuple[Tensor, Tensor, Tensor]:
+    """Fit the scaling to the first lists, and keep all of them scaled, at half the precision and half the memory."""
+    first: list[Lists] = []
+    while sum(len(part.worths) for part in first) < SCALING_LISTS and (part := next(chunks, None)):
+        first.append(part)
+    sample = Lists.joined(first or [Lists(*(column[:0] for column in like))])
+    if first:
+        network.squash_candidates.fit(sample.candidates[sample.worths >= 0])
+        network.squash_context.fit(sample.context)
+    parts = [
+        (
+            network.squash_candidates(torch.from_numpy(part.candidates)).half(),
+            network.squash_context(torch.from_numpy(part.context)),
+            torch.from_numpy(part.worths),
+        )
+        for part in chain([sample], chunks)
+    ]
+    candidates, context, worths = map(torch.cat, zip(*parts, strict=True))
+    return candidates, context, worths
+
+
+def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tensor) -> Tensor:
+    """A softmax over each list's targets and a sample of its other candidates, which stands for all of them."""
+    lists = torch.randint(len(all_worths), (BATCH,), device=all_worths.device)
+    worths = all_worths[lists]
+    picks = (torch.rand_like(worths) + worths.sign()).topk(SAMPLED, sorted=False).indices
+    others, worths = (worths == 0).sum(1, keepdim=True), worths.gather(1, picks)
+    rows = (lists[:, None] * candidates.shape[1] + picks).flatten()
+    logits = network.logits(
+        candidates.flatten(0, 1).index_select(0, rows).float().unflatten(0, picks.shape), context[lists]
+    )
+    stands_for = (others.clamp(1) / (worths == 0).sum(1, keepdim=True).clamp(1)).log()
+    logits = (logits + stands_for * (worths == 0)).masked_fill(worths < 0, -1e4)
+    level = logits.logsumexp(1, keepdim=True)  # kept near 0, so that a score reads as a share of the list
+    return (worths.clamp(0) * (level - logits)).sum() / BATCH + LEVEL_WEIGHT * level.square().mean()
+
+
+def _scores(network: Ranker, lists: Lists, device: torch.device) -> np.ndarray:
+    parts = zip(*(torch.from_numpy(part).split(32) for part in (lists.candidates, lists.context)), strict=True)
+    return (
+        torch.cat([network(candidates.to(device), context.to(device)) for candidates, context in parts]).cpu().numpy()
+    )
