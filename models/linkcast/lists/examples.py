@@ -11,12 +11,11 @@ import numpy as np
 
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.clock import Taste
+from linkcast.learning.replay import Replay
+from linkcast.learning.taste import likings
 from linkcast.lists.context import Context
-from linkcast.lists.taste import likings
 from linkcast.terms import Kind, Side, target_side
 
-REPLAYED_SHARE = 0.8  # of the ordered links, at most
-VALIDATION_SHARE, MOST_VALIDATION = 0.08, 2500
 HIDDEN_SHARE, MOST_PASSES = 1 / 8, 64
 BACKWARDS_SHARE = 0.03  # of a bipartite graph's examples ask for an item's next user
 WORTH_AT_NO_LIKING, WORTH_SLOPE = 0.3, 2.0
@@ -28,42 +27,13 @@ class Example(NamedTuple):
     worths: np.ndarray  # in 0..1: a link counts less if its weight is low, and not at all if it is disliked
 
 
-class Replay(NamedTuple):
-    """Links in time order, each with the moment at which its pair was first linked."""
-
-    graph: Graph
-    pairs: np.ndarray
-    moments: np.ndarray
-    weights: np.ndarray
-
-    @classmethod
-    def latest(cls, graph: Graph, count: int) -> "Replay":
-        """The latest links, less those that only repeat a link from before them."""
-        ordered = len(graph.timeline)
-        moments, pairs = graph.timeline.take(np.arange(ordered - min(count, int(REPLAYED_SHARE * ordered)), ordered))
-        edges, start = graph.links_between(pairs), moments[0]
-        if edges.since is not None:
-            moments = np.where(np.isnat(edges.since), moments, edges.since.view(np.int64))
-        order = np.argsort(moments, kind="stable")
-        order = order[moments[order] >= start]
-        weights = np.full(len(pairs), np.nan) if edges.weights is None else edges.weights
-        return cls(graph, pairs[order], moments[order], weights[order])
-
-    def split(self) -> tuple["Replay", "Replay"]:
-        """The links to train on, and the later ones to validate on."""
-        cut = len(self.pairs) - validation_count(len(self.pairs))
-        return self._part(slice(cut)), self._part(slice(cut, None))
-
-    def examples(self, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
-        graph, all_worths = self.graph, worths(taste, self.weights)
-        turned = _turned(graph, self.pairs, backwards, rng)
-        for at in np.flatnonzero(all_worths).tolist():
-            source, target = self.pairs[at, ::-1] if turned[at] else self.pairs[at]
-            context = Context(graph.before(self.moments[at]), _side(graph.kind, turned[at]), int(source))
-            yield Example(context, target[None], all_worths[at, None])
-
-    def _part(self, rows: slice) -> "Replay":
-        return Replay(self.graph, self.pairs[rows], self.moments[rows], self.weights[rows])
+def replayed(replay: Replay, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
+    graph, all_worths = replay.graph, worths(taste, replay.weights)
+    turned = _turned(graph, replay.pairs, backwards, rng)
+    for at in np.flatnonzero(all_worths).tolist():
+        source, target = replay.pairs[at, ::-1] if turned[at] else replay.pairs[at]
+        context = Context(graph.before(replay.moments[at]), _side(graph.kind, turned[at]), int(source))
+        yield Example(context, target[None], all_worths[at, None])
 
 
 class Hiding(NamedTuple):
@@ -105,10 +75,6 @@ def hidden_at_random(graph: Graph, taste: Taste, count: int, rng: np.random.Gene
             count -= 1
         if count <= 0 or graph.edge_count > 25 * len(hiding.pairs):  # the last is not worth another build
             return
-
-
-def validation_count(links: int) -> int:
-    return int(np.clip(VALIDATION_SHARE * links, 1, MOST_VALIDATION))
 
 
 def worths(taste: Taste, weights: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from linkcast.graph.snapshot import as_nodes
 from linkcast.kernels import list_inputs as own
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
-from linkcast.lists.present import present
+from linkcast.learning.present import present
 from linkcast.lists.retrieval import Found
 
 

@@ -16,7 +16,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.kernels.clock import Taste
 from linkcast.learning.model import Run
 from linkcast.learning.networks import seeded, torch_device
-from linkcast.lists.taste import likings
+from linkcast.learning.taste import likings
 from linkcast.terms import Kind
 
 PART = "next"

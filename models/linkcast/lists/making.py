@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.learning.model import WeightModel
+from linkcast.learning.present import present
 from linkcast.lists.context import NO_NODES, NOBODY, Context, Filter
 from linkcast.lists.model import ListModel
-from linkcast.lists.present import present
 from linkcast.lists.query import Reason, Recommendation
 from linkcast.lists.reasons import reasons
 from linkcast.lists.retrieval import Found

@@ -11,9 +11,9 @@ from linkcast.kernels import list_inputs as own
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
 from linkcast.learning.model import LinkModel, Model, NoSettings, Run, WeightModel
+from linkcast.learning.present import present
 from linkcast.lists.context import NOBODY, Context
 from linkcast.lists.inputs import Reading
-from linkcast.lists.present import present
 from linkcast.lists.retrieval import ALL_SOURCES, WALK_SOURCES, Found, plan_for, retrieve
 from linkcast.terms import Kind
 

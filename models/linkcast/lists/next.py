@@ -14,16 +14,17 @@ from linkcast.kernels.clock import Taste
 from linkcast.kernels.list_walk import TYPE_GROUPS
 from linkcast.learning.model import Run
 from linkcast.learning.networks import load_arrays, to_arrays, torch_device
+from linkcast.learning.present import present
+from linkcast.learning.replay import Replay, validation_count
+from linkcast.learning.taste import NO_TASTE, fit_taste
 from linkcast.lists import item_learning, item_vectors
 from linkcast.lists.config import NextConfig
 from linkcast.lists.context import Context
-from linkcast.lists.examples import Example, Hiding, Replay, hidden_at_random, validation_count
+from linkcast.lists.examples import Example, Hiding, hidden_at_random, replayed
 from linkcast.lists.inputs import BLOCKS, Inputs, Reading
 from linkcast.lists.model import ListModel
 from linkcast.lists.network import Ranker
-from linkcast.lists.present import present
 from linkcast.lists.retrieval import ALL_SOURCES, NO_TYPES, Found, Plan, make_recipe, retrieve
-from linkcast.lists.taste import NO_TASTE, fit_taste
 from linkcast.lists.trainer import Lists, fit_ranker, read_lists
 from linkcast.terms import Kind
 
@@ -59,8 +60,8 @@ class Next(ListModel):
             earlier, later = Replay.latest(graph, config.examples).split()
             model = cls._untrained(name, graph.before(later.moments[0]), config, timed=True)
             learner = model._learn_vectors(graph, earlier, run)
-            examples, count = earlier.examples(model.taste, rng, backwards=True), len(earlier.pairs)
-            model._train(examples, count, later.examples(model.taste, rng), run)
+            examples, count = replayed(earlier, model.taste, rng, backwards=True), len(earlier.pairs)
+            model._train(examples, count, replayed(later, model.taste, rng), run)
             if learner:
                 model.embeddings, model.place_weights = learner.continued(graph)
             return model

@@ -13,8 +13,8 @@ from linkcast.kernels.clock import Taste
 from linkcast.kernels.list_inputs import rate_places
 from linkcast.kernels.list_walk import Recipe, Walk
 from linkcast.kernels.scratch import scratch
+from linkcast.learning.present import present
 from linkcast.lists.context import NO_NODES, Context, Filter
-from linkcast.lists.present import present
 from linkcast.terms import Side
 
 FIRST_TIER = 160  # each later tier is as large as all before it

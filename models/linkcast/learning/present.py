@@ -9,7 +9,7 @@ import numpy as np
 from linkcast.graph.snapshot import Graph, as_nodes
 from linkcast.kernels.clock import OCTAVES, Clock, Taste
 from linkcast.kernels.timeline import SHUFFLE
-from linkcast.lists.taste import NO_TASTE, fit_taste
+from linkcast.learning.taste import NO_TASTE, fit_taste
 from linkcast.terms import Kind, Side
 
 FEWEST_ORDERED, ORDERED_SHARE, PLENTY_ORDERED = 100, 0.1, 5000
