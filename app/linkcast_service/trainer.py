@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linkcast.errors import InputError, LinkcastError, TrainingError
+from linkcast.evaluation.recommendations import RecommendationTest
 from linkcast.graph import overlay
 from linkcast.graph.changes import DeleteEdge
 from linkcast.graph.snapshot import Graph, as_pairs
@@ -24,7 +25,8 @@ from linkcast_service.store import Snapshot, Store, Version
 
 FEWEST_RECENT, MOST_HELD_OUT = 40, 1000  # half of the recent edges are held out, to judge the new version by
 FEWEST_JUDGED = 10
-RETRAIN_SHARE = {Task.LINK: 0.01, Task.WEIGHT: 0.2}  # of the graph's edges; below it, a weight model is only updated
+# Of the graph's edges; below it, a weight model is only updated.
+RETRAIN_SHARE = {Task.LINK: 0.01, Task.RECOMMEND: 0.01, Task.WEIGHT: 0.2}
 _UPDATED = "updated_edges"  # a metric: how many edges the version has taken in since it was trained afresh
 
 
@@ -44,7 +46,7 @@ def train(
 
 def update(store: Store, names: Sequence[str], run: Run, *, activate: bool = True) -> Iterator[Version]:
     """Continue the active version of each named weight model on the edges written since it was trained."""
-    if links := [name for name in names if lookup(name).task is Task.LINK]:
+    if links := [name for name in names if lookup(name).task is not Task.WEIGHT]:
         raise InputError(f"Only a weight model can be continued. Train {links[0]} without --incremental.")
     snapshot = store.snapshot()
     for name in names or [DEFAULT_MODELS[Task.WEIGHT]]:
@@ -112,21 +114,24 @@ class Watcher:
             )
 
         # A link model has nothing to learn from a new weight on a link that it knows.
-        recent = _recent(self._store, snapshot, active.revision, task, only_new=task is Task.LINK)
+        recent = _recent(self._store, snapshot, active.revision, task, only_new=task is not Task.WEIGHT)
         afresh = len(recent) + float(active.metrics.get(_UPDATED) or 0) >= RETRAIN_SHARE[task] * graph.edge_count
         tried = self._tried.get(active.token, 0)  # a version that lost is not tried again until there is more to go on
         if len(recent) < max(tried + FEWEST_RECENT, 1.25 * tried) or not (afresh or task is Task.WEIGHT):
             return None
 
         self._tried[active.token] = len(recent)
-        new = recent if task is Task.LINK else _recent(self._store, snapshot, active.revision, task, only_new=True)
+        new = _recent(self._store, snapshot, active.revision, task, only_new=True)
         rng = np.random.default_rng([self._run.seed, snapshot.revision])
         pool = new if len(new) >= FEWEST_RECENT else recent  # else the active version saw these, at other weights
-        held_out = rng.permutation(pool)[: min(len(pool) // 2, MOST_HELD_OUT)]
+        pool = _newest_first(graph, rng.permutation(pool)) if task is Task.RECOMMEND else rng.permutation(pool)
+        held_out = pool[: min(len(pool) // 2, MOST_HELD_OUT)]
         ids = ([node.id for node in graph.nodes.get(ends)] for ends in held_out.T)
         rest = overlay.apply(graph, map(DeleteEdge, *ids))
 
-        judge = (_link_judge if task is Task.LINK else _weight_judge)(graph, rest, held_out, rng)
+        judge = {Task.LINK: _link_judge, Task.RECOMMEND: _list_judge, Task.WEIGHT: _weight_judge}[task](
+            graph, rest, held_out, rng
+        )
         old = self._store.registry.load(name, active.version).model
 
         def successor(known: Graph) -> Model:
@@ -138,7 +143,7 @@ class Watcher:
             f"{judge.metric} on {len(judge.edges):,} recent edges is {now:.4g}, "
             f"against {was:.4g} for version {active.version}"
         )
-        if not (now >= was if task is Task.LINK else now <= was):
+        if not (now <= was if task is Task.WEIGHT else now >= was):
             return f"A new {name} was discarded: its {figures}."
         # A version stands for its whole revision: no later update comes back for the edges that were held out.
         model = successor(graph)
@@ -185,7 +190,7 @@ def _recent(store: Store, snapshot: Snapshot, revision: int, task: Task, *, only
     pairs = np.column_stack([graph.find(names, side) for names, side in zip(ids, Side, strict=True)])
     pairs = as_pairs(pairs[pairs.min(1) >= 0])
     linked, weights = graph.edges_between(pairs)
-    return pairs[linked if task is Task.LINK else ~np.isnan(weights)]
+    return pairs[~np.isnan(weights) if task is Task.WEIGHT else linked]
 
 
 class _Judge(NamedTuple):
@@ -208,3 +213,14 @@ def _weight_judge(whole: Graph, rest: Graph, edges: np.ndarray, _: np.random.Gen
     truth, known = whole.edges_between(edges)[1], whole.edge_list().weights
     assert known is not None
     return _Judge("mse", edges, lambda model: weight_metrics(model.predict(rest, edges), truth, known)["mse"])
+
+
+def _list_judge(whole: Graph, rest: Graph, edges: np.ndarray, rng: np.random.Generator) -> _Judge:
+    test = RecommendationTest.draw(rest, whole.links_between(edges), MOST_HELD_OUT, rng)
+    return _Judge("ndcg", edges, lambda model: test.outcome(model, 10).metrics["ndcg"])
+
+
+def _newest_first(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    edges = graph.links_between(pairs)
+    moments = [column.view(np.int64) for column in (edges.times, edges.arrivals) if column is not None]
+    return pairs[np.argsort(np.max(moments, 0), kind="stable")[::-1]] if moments else pairs

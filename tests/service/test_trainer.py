@@ -118,3 +118,10 @@ def test_an_update_takes_in_the_new_edges_and_nodes(store):
     assert store.registry.load("model-s").model.embeddings.stored("newcomer")
     with pytest.raises(InputError, match="Only a weight model"):
         list(trainer.update(store, ["mlink"], Run()))
+
+
+def test_a_list_model_is_judged_by_its_top_ten(store):
+    list(trainer.train(store, ["next"], {"steps": 1, "rate": 1e-6, "examples": 200}, Run()))
+    write(store, RECENT)
+    (event,) = watcher(store, "next", steps=40, rate=0.01).look()
+    assert "next version 2 is active: its ndcg" in event
