@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from tests.service.postgres import Postgres, find_binaries
+from scripts.harness.postgres import Postgres, find_binaries
 
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store

@@ -1,9 +1,11 @@
 """Connections and transactions, on SQLite and on PostgreSQL."""
 
+import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import orjson
 import sqlalchemy as sa
@@ -14,8 +16,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from linkcast.errors import InputError, NotFoundError
 from linkcast_service.errors import UnavailableError
 from linkcast_service.settings import Settings
-from linkcast_service.store import vacuum
-from linkcast_service.store.tables import SCHEMA_VERSION
+from linkcast_service.store import schema, vacuum
 
 FILE_NAME = "linkcast.db"
 _LOCK_POLL = 0.001  # seconds
@@ -23,17 +24,7 @@ _LOCK_POLL = 0.001  # seconds
 _PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864")
 _DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 _BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
-# Writers take turns, so revisions commit in order and no follower skips one. The number spells "linkcast".
-_BEGIN_WRITING = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(7811896410355561332)"}
-# Without these, a database that vanishes from the network holds a connection for many minutes.
-_POSTGRES_DEFAULTS = {
-    "connect_timeout": "5",
-    "tcp_user_timeout": "15000",
-    "keepalives_idle": "5",
-    "keepalives_interval": "2",
-    "application_name": "linkcast",
-    "client_encoding": "utf8",
-}
+_SEVERAL_HOSTS = re.compile(r"(postgres[^:]*://(?:.*@)?)([^/?@]*,[^/?@]*)([/?][^@]*)?")
 
 
 def no_graph(place: object) -> NotFoundError:
@@ -54,24 +45,43 @@ class Database:
             if not create:
                 raise no_graph(self._file.parent)
             self._file.parent.mkdir(parents=True, exist_ok=True)
-        self.engine = sa.create_engine(
-            url,
-            hide_parameters=True,
-            pool_pre_ping=self._file is None,
-            json_serializer=lambda value: orjson.dumps(value).decode(),  # which writes NaN as null
-        )
-        sa.event.listen(self.engine, "connect", self._configure)
+        options: dict[str, Any] = {
+            "hide_parameters": True,
+            "json_serializer": lambda value: orjson.dumps(value).decode(),  # which writes NaN as null
+        }
+        if self._file:
+            self.engine = sa.create_engine(url, **options)
+            sa.event.listen(self.engine, "connect", self._configure_sqlite)
+        else:
+            from linkcast_service.store import postgresql
+
+            self.engine = postgresql.create_engine(url, self._lock_wait, **options)
         self._migrate()
 
-    def reading(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
         """A transaction that sees one state throughout."""
-        return self._transaction(_BEGIN_READING[self.engine.name])
+        with self._connection() as connection:
+            connection.exec_driver_sql(_BEGIN_READING[self.engine.name])
+            yield connection
+            connection.commit()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """The one transaction that may write. It is durable once the block has ended."""
-        with self._file_turn(), self._transaction(_BEGIN_WRITING[self.engine.name]) as connection:
+    def writing(self, *, long: bool = False) -> Iterator[Connection]:
+        """The one transaction that may write. It is durable once the block has ended.
+
+        Writers take turns, so revisions commit in order and no follower skips one. One that may compute for seconds
+        between two statements must say that it is `long`, or it may be taken for frozen.
+        """
+        with self._file_turn(), self._connection() as connection:
+            if self._file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                from linkcast_service.store import postgresql
+
+                postgresql.take_turn(connection, long=long)
             yield connection
+            connection.commit()
 
     def vacuum(self) -> None:
         """Rewrite the database's files, so that they hold no deleted row, or raise."""
@@ -98,13 +108,6 @@ class Database:
             yield
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self._connection() as connection:
-            connection.exec_driver_sql(begin)
-            yield connection
-            connection.commit()
-
-    @contextmanager
     def _connection(self) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
@@ -113,48 +116,42 @@ class Database:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise UnavailableError(f"The database cannot be used: {cause}.") from error
 
-    def _configure(self, driver: Any, _: ConnectionPoolEntry) -> None:
-        if self._file:
-            driver.isolation_level = None  # transactions begin where `_transaction` says
-            for pragma in (f"busy_timeout = {self._lock_wait}", *_PRAGMAS):
-                driver.execute(f"PRAGMA {pragma}")
-        else:
-            # The keepalives end the turn of a writer whose machine has vanished.
-            for setting in (
-                f"lock_timeout = {self._lock_wait}",
-                "tcp_keepalives_idle = 5",
-                "tcp_keepalives_interval = 2",
-            ):
-                driver.execute(f"SET {setting}")
-            driver.commit()
+    def _configure_sqlite(self, driver: Any, _: ConnectionPoolEntry) -> None:
+        driver.isolation_level = None  # transactions begin where `reading` and `writing` say
+        for pragma in (f"busy_timeout = {self._lock_wait}", *_PRAGMAS):
+            driver.execute(f"PRAGMA {pragma}")
 
     def _migrate(self) -> None:
         with self._connection() as connection:
             if self._file and connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
                 with self._file_turn():  # SQLite does not wait for another process's change of mode
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            migrated = sa.inspect(connection).has_table("alembic_version")
-            version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() if migrated else ""
-        if version and version > SCHEMA_VERSION:
-            raise InputError(
-                f"{self.place} was written by a newer linkcast: its schema is {version}, and this release knows "
-                f"those up to {SCHEMA_VERSION}. Upgrade linkcast."
-            )
-        if version != SCHEMA_VERSION:
-            from linkcast_service.store.migrations import upgrade
-
-            with self.writing() as connection:  # a process that waited here finds nothing left to do
-                upgrade(connection)
+            current = schema.is_current(connection, self.place)
+        if not current:
+            with self.writing(long=True) as connection:
+                schema.bring_up_to_date(connection, self.place)
 
 
 def _url(settings: Settings) -> sa.URL:
     if settings.database_url is None:
         return sa.URL.create("sqlite", database=str(settings.home.expanduser().absolute() / FILE_NAME))
     try:
-        url = sa.make_url(settings.database_url)
+        url = _parse(settings.database_url)
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
     except (exc.ArgumentError, KeyError, ValueError):
         url = None
     if url is None or (url.drivername == "sqlite" and url.database in (None, "", ":memory:")):
         raise InputError("LINKCAST_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
-    return url if url.drivername == "sqlite" else url.set(query={**_POSTGRES_DEFAULTS, **url.query})
+    return url
+
+
+def _parse(text: str) -> sa.URL:
+    """SQLAlchemy takes several hosts only in the query, and libpq before the path too."""
+    if not (parts := _SEVERAL_HOSTS.fullmatch(text)):
+        return sa.make_url(text)
+    places = [urlsplit(f"//{place}") for place in parts[2].split(",")]
+    hosts = (unquote(place.netloc.rpartition(":")[0] if place.port else place.netloc).strip("[]") for place in places)
+    ports = (str(place.port or "") for place in places)
+    return sa.make_url(parts[1] + (parts[3] or "")).update_query_dict(
+        {"host": ",".join(hosts), "port": ",".join(ports)}
+    )

@@ -98,7 +98,7 @@ class Store:
         mode = Mode(**options)
         details.check_file(edges, self.settings.max_id_length)
         with self.cache.filling():  # servers wait for this snapshot, instead of each reading the database
-            with self.database.writing() as connection:
+            with self.database.writing(long=True) as connection:
                 head = _ensure_graph(connection, edges.kind, convert=mode.replace and mode.force)
                 edit, graph = Edit(connection, head.kind, head.revision + 1), None
                 importing.check_not_added(edit, mode)
@@ -184,7 +184,7 @@ class Store:
     def purge(self) -> None:
         """Erase what the models, the log, the cache and the database's free space hold of deleted nodes and edges."""
         with self.cache.filling():
-            with self.database.writing() as connection:
+            with self.database.writing(long=True) as connection:
                 head = log.require_head(connection)
                 edit = Edit(connection, head.kind, head.revision + 1)
                 edit.types.keep(used_bits(np.array(connection.scalars(_USED_TYPES).all(), np.int64)))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from gensim.models import Word2Vec
 
 from linkcast.embeddings.config import EmbeddingConfig
+from linkcast.errors import TrainingError
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.embedding_walks import random_walks
 from linkcast.learning.model import Run
@@ -47,6 +47,13 @@ def skip_gram(
 
     `words` numbers the nodes from 0 with no gaps, and those with the same number share a vector.
     """
+    try:
+        from gensim.models import Word2Vec
+    except ModuleNotFoundError:
+        raise TrainingError(
+            f"{config.embedding} is trained by gensim, which has no build for Python 3.14 or later and is not installed. "
+            "Train it under Python 3.13, or choose another model or embedding."
+        ) from None
     words = np.arange(len(nodes)) if words is None else words
     by_node = np.zeros(graph.size, np.int64)
     by_node[nodes] = words

@@ -5,7 +5,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from tests.graphs import edge_list
@@ -16,7 +18,7 @@ from linkcast.errors import InputError, NotFoundError
 from linkcast.terms import Kind
 from linkcast_service.errors import UnavailableError
 from linkcast_service.settings import Settings, load_settings, refuse_stray_keys
-from linkcast_service.store import Store, edits, tables
+from linkcast_service.store import Store, edits, schema, tables
 
 OPEN = """
 import sys
@@ -46,16 +48,50 @@ def test_processes_that_start_together_migrate_once_and_later_ones_skip_alembic(
 
 def test_the_migrations_make_the_tables_that_the_code_uses(any_store):
     with any_store.database.reading() as connection:
-        context = MigrationContext.configure(connection)
+        context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
         assert context.get_current_revision() == tables.SCHEMA_VERSION
         assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_database_from_a_newer_release_is_refused(any_store):
     with any_store.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        connection.exec_driver_sql("UPDATE linkcast_version SET version_num = '9999'")
     with pytest.raises(InputError, match="newer linkcast"):
         Store(any_store.settings)
+
+
+def run_sql(settings, *statements):
+    """With no migration first."""
+    settings.home.mkdir(exist_ok=True)
+    url = settings.database_url
+    with closing(psycopg.connect(url) if url else sqlite3.connect(settings.home / "linkcast.db")) as connection:
+        rows = [list(cursor) for cursor in map(connection.execute, statements) if cursor.description]
+        connection.commit()
+    return rows
+
+
+@pytest.mark.parametrize("version", ["0001", "ae1027a6acf"])
+def test_another_applications_migrations_are_left_alone(store_settings, version):
+    run_sql(store_settings, f"CREATE TABLE alembic_version AS SELECT '{version}' AS version_num")
+    with Store(fill(store_settings)) as store:
+        assert store.head().revision == 1
+    assert run_sql(store_settings, "SELECT * FROM alembic_version") == [[(version,)]]
+
+
+def test_another_applications_table_is_never_taken_for_ours(store_settings):
+    run_sql(store_settings, "CREATE TABLE models (price integer)")
+    with pytest.raises(InputError, match=r"another application's tables.*: models\."):
+        Store(store_settings)
+
+
+def test_a_database_of_the_first_release_is_upgraded_where_that_release_will_notice(store_settings, monkeypatch):
+    upgrade = command.upgrade
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "VERSION_TABLE", "alembic_version")
+        patch.setattr(command, "upgrade", lambda config, _: upgrade(config, "0001"))
+        Store(store_settings, create=True).close()
+    fill(store_settings)
+    assert run_sql(store_settings, "SELECT * FROM alembic_version") == [[(tables.SCHEMA_VERSION,)]]
 
 
 def test_a_writer_waits_its_turn_only_so_long_and_readers_never_wait(any_store):
