@@ -6,10 +6,8 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/linkcast/bin:$P
 WORKDIR /source
 
 # PyTorch is most of the image, so it has a layer that a change to the code does not rebuild.
-# pip prefers the variant's own build, since a version such as 2.13.0+cpu sorts above 2.13.0.
-COPY constraints.txt ./
-RUN python -m venv /opt/linkcast \
-    && pip install --constraint constraints.txt --extra-index-url "https://download.pytorch.org/whl/${TORCH_VARIANT}" torch
+COPY constraints.txt scripts/install_torch.sh ./
+RUN python -m venv /opt/linkcast && sh install_torch.sh python "$TORCH_VARIANT"
 
 COPY pyproject.toml README.md LICENSE ./
 COPY models models

@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The pinned packages have builds for these Pythons.
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c '$(SUPPORTED)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -24,13 +27,22 @@ constraints:
 		| grep -Ev '^(nvidia-|cuda-|triton)' | sed 's/+.*//' > constraints.txt
 
 $(BIN)/python:
+	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo "This needs Python 3.11 to 3.14: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+# On Linux, the usual PyTorch brings gigabytes of CUDA libraries. A build that is already installed is left alone.
+.venv/torch: constraints.txt | $(BIN)/python
 	@echo "Installing linkcast into .venv. The first time takes a few minutes."
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 \
+		&& ! $(BIN)/python -m pip list --format freeze | grep -qF "$$(grep '^torch==' constraints.txt)"; then \
+		scripts/install_torch.sh $(BIN)/python cpu || echo "Taking the usual PyTorch, which is several gigabytes."; \
+	fi
+	@touch $@
+
+.venv/installed: pyproject.toml .venv/torch
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed-dev: pyproject.toml .venv/torch
 	$(INSTALL) --editable '.[dev,ray]'
 	@touch $@ .venv/installed

@@ -65,25 +65,6 @@ services:
     healthcheck:
       disable: true
 
-  # In place of the trainer: docker compose --profile gpu up --detach --scale trainer=0
-  trainer-gpu:
-    <<: *linkcast
-    profiles: [gpu]
-    build:
-      context: .
-      args:
-        TORCH_VARIANT: ${TORCH_VARIANT:-cu130}
-    command: [train, --watch, --device, cuda]
-    healthcheck:
-      disable: true
-    deploy:
-      resources:
-        reservations:
-          devices:
-            - driver: nvidia
-              count: 1
-              capabilities: [gpu]
-
 volumes:
   database:
   home:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
+from functools import cached_property
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
@@ -20,6 +20,7 @@ class Metrics:
             mode = f"live{across_workers}"
             return Gauge(f"linkcast_{name}", text, labels, registry=registry, multiprocess_mode=mode)  # type: ignore[arg-type]
 
+        self._gauge = gauge
         self._requests = Counter(
             "linkcast_requests", "Requests answered.", ["method", "route", "status"], registry=registry
         )
@@ -31,15 +32,23 @@ class Metrics:
         )
         self._known, self._unknown = lookups.labels("true"), lookups.labels("false")
         self.queue = gauge("queue", "Requests waiting or being answered.", "sum", "lane")
-        self.database_up = gauge("database_up", "1 if the last poll of the database succeeded.", "min")
         self.revision_lag = gauge("revision_lag", "Revisions seen in the database and not yet served.", "max")
-        self._revision = gauge("revision", "The revision being served.", "min")
         self._nodes = gauge("nodes", "Nodes in the graph.", "max")
         self._edges = gauge("edges", "Edges in the graph, without self-loops.", "max")
         self._versions = gauge("model_version", "The version being served, or 0.", "min", "model")
         self._failed = gauge("model_failed", "1 if the active version could not be loaded.", "max", "model")
         self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}  # `labels` is slow
         self._models: set[str] = set()
+
+    # These two are made when they are first set, or a worker that is loading would bring the minimum down to 0.
+
+    @cached_property
+    def database_up(self) -> Gauge:
+        return self._gauge("database_up", "1 if the last poll of the database succeeded.", "min")
+
+    @cached_property
+    def _revision(self) -> Gauge:
+        return self._gauge("revision", "The revision being served.", "min")
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         if (series := self._series.get(key := (method, route, status))) is None:
@@ -63,13 +72,13 @@ class Metrics:
             self._failed.labels(name).set(name in failed)
 
     def render(self) -> bytes:
-        if not (folder := os.environ.get(SHARED_FOLDER)):
+        if SHARED_FOLDER not in os.environ:
             return generate_latest(self._registry)
-        for pid in {int(path.stem.rpartition("_")[2]) for path in Path(folder).glob("gauge_live*.db")}:
-            try:
-                os.kill(pid, 0)
-            except ProcessLookupError:  # a worker that was killed would hold its gauges for ever
-                multiprocess.mark_process_dead(pid)
         registry = CollectorRegistry()
         multiprocess.MultiProcessCollector(registry)
         return generate_latest(registry)
+
+
+def forget_worker(pid: int | None) -> None:
+    """Or its gauges would count for ever."""
+    multiprocess.mark_process_dead(pid)

@@ -7,6 +7,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -20,10 +21,10 @@ from linkcast_service.logs import log_config
 from linkcast_service.metrics import SHARED_FOLDER
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
+from linkcast_service.workers import supervise
 
 SHORTEST_KEY = 16  # characters, on any address but loopback
 _NEW_KEY = '$(python -c "import secrets; print(secrets.token_urlsafe())")'
-_WORKER_SETTINGS = "_LINKCAST_WORKER_SETTINGS"
 
 logger = logging.getLogger(__name__)
 
@@ -64,13 +65,8 @@ def run_server(
         return
     with tempfile.TemporaryDirectory(prefix="linkcast-metrics-") as folder:
         os.environ.setdefault("LINKCAST_THREADS", str(max(1, thread_count() // workers)))
-        os.environ.update({SHARED_FOLDER: folder, _WORKER_SETTINGS: settings.model_dump_json()})
-        # A worker that is importing torch on a busy machine is slow to answer its supervisor.
-        uvicorn.run(f"{__name__}:worker", factory=True, workers=workers, timeout_worker_healthcheck=60, **options)
-
-
-def worker() -> FastAPI:
-    return _application(Settings.model_validate_json(os.environ[_WORKER_SETTINGS]), None)
+        os.environ[SHARED_FOLDER] = folder
+        supervise(partial(_application, settings), workers, options)
 
 
 def check_address(host: str, port: int) -> None:

@@ -69,7 +69,7 @@ def in_process(settings, **changes):
 
 
 @contextmanager
-def as_command(settings, *options, log, **variables):
+def as_command(settings, *options, log, until="ready", **variables):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     variables |= {"home": settings.home, "database_url": settings.database_url or ""}
@@ -85,7 +85,7 @@ def as_command(settings, *options, log, **variables):
         def ready():
             assert client.process.poll() is None, log.read_text()
             with suppress(httpx.TransportError):
-                return client.get("/health/ready").is_success
+                return client.get(f"/health/{until}").is_success
 
         try:
             eventually(ready, 120)

@@ -5,16 +5,17 @@ import re
 import signal
 import socket
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from tests.service.serving import as_command, ask, assert_problem, eventually, fill, in_process, pairs
 from tests.service.stored import edges_of
 
 from linkcast.errors import InputError
-from linkcast_service.server import run_server
+from linkcast_service.server import check_address, run_server
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
@@ -31,6 +32,11 @@ def begin_request(client, length=None):
 
 def metric(client, name):
     return float(re.search(rf"^linkcast_{re.escape(name)} (.*)$", client.get("/metrics").text, re.MULTILINE)[1])
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_one_process_through_slow_clients_overload_and_sigterm(tmp_path):
@@ -67,7 +73,7 @@ def test_one_process_through_slow_clients_overload_and_sigterm(tmp_path):
     assert [line["route"] for line in lines if line.get("request_id") == "mine"] == ["/v1/links/score"]
 
 
-def test_workers_map_one_snapshot_and_add_up_their_metrics(tmp_path):
+def test_workers_share_a_snapshot_and_metrics_are_replaced_unnoticed_and_end_with_their_supervisor(tmp_path):
     log = tmp_path / "log"
     with as_command(fill(Settings(home=tmp_path)), "--workers=2", log=log) as client:
         eventually(lambda: log.read_text().count("Ready") == 2)
@@ -87,6 +93,43 @@ def test_workers_map_one_snapshot_and_add_up_their_metrics(tmp_path):
         eventually(both_have_answered)
         series = 'requests_total{method="POST",route="/v1/links/score",status="200"}'
         eventually(lambda: metric(client, series) == asked and metric(client, "revision") == revision)
+
+        client.headers["Connection"] = "close"
+        psutil.Process(workers[0]).kill()
+        eventually(lambda: f"Worker {workers[0]} was killed by signal 9" in log.read_text())
+
+        def replaced():
+            assert client.post("/v1/links/score", content=BODY).is_success
+            assert (metric(client, "database_up"), metric(client, "revision")) == (1, revision)
+            return len({json.loads(line)["process"] for line in log.read_text().splitlines() if "score" in line}) == 3
+
+        eventually(replaced)
+        assert not list(tmp_path.glob(f"linkcast-metrics-*/gauge_live*_{workers[0]}.db"))
+
+        orphans = psutil.Process(client.process.pid).children()
+        client.process.kill()
+        eventually(lambda: not any(map(is_running, orphans)))
+        check_address("127.0.0.1", client.base_url.port)
+
+
+def test_a_supervisor_is_live_before_its_workers_are_ready_and_drains_them(tmp_path):
+    log, settings = tmp_path / "log", fill(Settings(home=tmp_path))
+    with Store(settings) as store, ExitStack() as loading:
+        store.cache.clear()
+        loading.enter_context(store.cache.filling())  # for which the workers wait
+        with as_command(settings, "--workers=2", log=log, until="live") as client:
+            assert_problem(client.get("/health/ready"), 503, "loading")
+            loading.close()
+            eventually(lambda: client.get("/health/ready").is_success)
+            with begin_request(client) as in_flight:
+                eventually(lambda: metric(client, 'queue{lane="read"}') == 1)
+                client.process.send_signal(signal.SIGTERM)
+                with pytest.raises(httpx.TransportError):
+                    eventually(lambda: not client.get("/health/live").is_success)
+                in_flight.sendall(BODY[5:])
+                assert in_flight.recv(100).startswith(b"HTTP/1.1 200")
+            assert client.process.wait(60) == 0
+    assert {json.loads(line)["level"] for line in log.read_text().splitlines()} == {"info"}
 
 
 def test_replicas_converge_and_lose_no_acknowledged_write_when_one_or_the_database_is_killed(postgres, tmp_path):

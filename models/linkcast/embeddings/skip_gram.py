@@ -51,7 +51,7 @@ def skip_gram(
         from gensim.models import Word2Vec
     except ModuleNotFoundError:
         raise TrainingError(
-            f"{config.embedding} is trained by gensim, which has no build for Python 3.14 or later and is not installed. "
+            f"{config.embedding} is trained by gensim, which is not installed and has no build for Python 3.14. "
             "Train it under Python 3.13, or choose another model or embedding."
         ) from None
     words = np.arange(len(nodes)) if words is None else words
