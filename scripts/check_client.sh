@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Generate a TypeScript client from the demo's OpenAPI document, type-check the example of a front end's server against
-# it, run that server, and check its replies. Needs Node.js 20 or later, and npm's registry.
+# Generate a TypeScript client from a server's OpenAPI document, type-check the example of a front end against it, run
+# that example, and check its replies. Needs Node.js 20 or later, and npm's registry.
 #
 # $LINKCAST is the command to test, by default the one in the checkout's .venv.
 set -euo pipefail
@@ -10,7 +10,7 @@ linkcast=${LINKCAST:-$checkout/.venv/bin/linkcast}
 scratch=$(mktemp -d)
 started=()
 trap '{ kill "${started[@]}"; wait; } 2>/dev/null || true; rm -rf "$scratch"' EXIT
-cp "$checkout"/docs/examples/front-end/{package.json,server.ts} "$scratch"
+cp "$checkout"/docs/examples/front-end/{package.json,server.ts,browser.ts} "$scratch"
 cd "$scratch"
 
 # Start a server, and wait until its log has the given words.
@@ -33,8 +33,12 @@ port=$(node -e 'const probe = net.createServer().listen(0, "127.0.0.1", () => {
     process.stdout.write(String(probe.address().port));
     probe.close();
 })')
-export LINKCAST_URL=http://127.0.0.1:$port LINKCAST_KEY=
-start demo.log 'is ready at' "$linkcast" demo --port "$port"
+unset "${!LINKCAST_@}" # which may name a real database
+export LINKCAST_URL=http://127.0.0.1:$port LINKCAST_KEY=key-$RANDOM-$RANDOM
+flights=$checkout/app/linkcast_service/demo_data
+"$linkcast" import "$flights/routes.csv" --kind directed --nodes "$flights/airports.csv"
+"$linkcast" train --model mean
+start linkcast.log 'Ready' env LINKCAST_{READ,WRITE}_KEYS="$LINKCAST_KEY" "$linkcast" serve --port "$port"
 npm run --silent generate
 npm run --silent build
 
@@ -48,6 +52,7 @@ done
 start server.log 'Listening at' env PORT=0 node build/server.js
 node --input-type=module - "$(grep -o 'http://.*' server.log)" <<'JAVASCRIPT'
 import assert from "node:assert/strict";
+import { connect } from "./build/browser.js";
 
 async function call(method, path, status = 200) {
   const reply = await fetch(process.argv[2] + path, { method });
@@ -62,5 +67,14 @@ assert(before.every(({ id, name, flights }) => /^[A-Z]{3}$/.test(id) && name && 
 const after = await call("POST", `/flights?from=SFO&to=${before[0].id}`);
 assert(after.length === 3 && after.every(({ id }) => id !== before[0].id), "a linked node is still suggested");
 assert.match((await call("POST", "/flights?from=SFO", 400)).error, /^Unprocessable/);
+
+const page = await connect(`${process.argv[2]}/token`);
+const [first] = await page.suggestions();
+assert.equal(first.candidate, after[0].id);
+await page.notInterested(first.candidate);
+assert((await page.suggestions()).every(({ candidate }) => candidate !== first.candidate), "a dismissal was ignored");
+const { linkcast, token } = await call("POST", "/token");
+const headers = { Authorization: `Bearer ${token}` };
+assert.equal((await fetch(`${linkcast}/v1/recommendations?node=OAK`, { headers })).status, 403);
 JAVASCRIPT
 echo "The generated client type-checks and answers."

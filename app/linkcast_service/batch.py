@@ -9,9 +9,12 @@ import pyarrow as pa
 from linkcast.lists.query import Query, Recommendation
 from linkcast.predictor import ERRORS, Predictor
 from linkcast.terms import Task
+from linkcast.threads import prefetch
 
 _TEXT, _NUMBER = pa.large_string(), pa.float64()
-_RECOMMENDED = {"node": _TEXT, "rank": pa.int64(), "candidate": _TEXT, "score": _NUMBER}
+_LISTED = {"node": _TEXT, "rank": pa.int64(), "candidate": _TEXT, "score": _NUMBER}
+_NAMED = {"label": _TEXT, "strategy": _TEXT}
+_REASONS = ("because_1", "because_2", "because_3")
 _DETAILS = {
     "label": _TEXT,
     "weight": _NUMBER,
@@ -19,6 +22,7 @@ _DETAILS = {
     "high": _NUMBER,
     "shared_neighbors": pa.int64(),
     "strategy": _TEXT,
+    **dict.fromkeys(_REASONS, _TEXT),
 }
 
 
@@ -54,19 +58,42 @@ class RecommendJob:
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema(_RECOMMENDED | _DETAILS if self.details else _RECOMMENDED)
+        return pa.schema(_LISTED | _DETAILS if self.details else _LISTED)
 
     def answer(self, predictor: Predictor, rows: pa.Table) -> pa.Table:
-        pages = predictor.recommend_many(rows["node"].to_pylist(), self.query, reasons=False)
-        columns = {
-            name: [item[at] for page in pages for item in page] for at, name in enumerate(Recommendation._fields)
-        }
-        columns["rank"] = [rank for page in pages for rank in range(1, len(page) + 1)]
-        columns["node"] = rows["node"].take(np.repeat(np.arange(len(pages)), list(map(len, pages))))
-        return pa.table(columns, schema=self.schema)
+        pages = predictor.recommend_many(rows["node"].to_pylist(), self.query, reasons=self.details)
+        return _table(pages, rows["node"], self.query, self.schema)
+
+
+class SimilarJob(RecommendJob):
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(_LISTED | _NAMED if self.details else _LISTED)
+
+    def answer(self, predictor: Predictor, rows: pa.Table) -> pa.Table:
+        pages = list(prefetch(lambda node: predictor.similar(node, self.query), rows["node"].to_pylist()))
+        return _table(pages, rows["node"], self.query, self.schema)
 
 
 Job = ScoreJob | RecommendJob
+
+
+def trending_table(predictor: Predictor, query: Query) -> pa.Table:
+    schema = pa.schema(_LISTED | {"label": _TEXT})
+    return _table([predictor.trending(query)], pa.nulls(1, _TEXT), query, schema).drop_columns("node")
+
+
+def _table(pages: list[list[Recommendation]], nodes: pa.Array, query: Query, schema: pa.Schema) -> pa.Table:
+    items = [item for page in pages for item in page]
+    columns = {
+        name: [item[at] for item in items] for at, name in enumerate(Recommendation._fields) if name in schema.names
+    }
+    for at, name in enumerate(_REASONS):
+        if name in schema.names:
+            columns[name] = [item.because[at].id if at < len(item.because) else None for item in items]
+    columns["rank"] = [query.offset + rank for page in pages for rank in range(1, len(page) + 1)]
+    columns["node"] = nodes.take(np.repeat(np.arange(len(pages)), list(map(len, pages))))
+    return pa.table(columns, schema=schema)
 
 
 def chunks(job: Job, rows: pa.Table) -> list[pa.Table]:

@@ -46,6 +46,7 @@ class Settings(BaseSettings):
 
     max_pairs: PositiveInt = 10_000
     max_body_bytes: PositiveInt = 8 * 2**20
+    max_held_bytes: PositiveInt = 32 * 2**20
     max_rank: PositiveInt = 1_000
     max_id_length: PositiveInt = 1_024
     max_queue: PositiveInt = 256

@@ -20,13 +20,14 @@ from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
 BODY = json.dumps({"pairs": pairs(("n0-1", "n0-2"))}).encode()
+WAITING = json.dumps({"pairs": [], "min_revision": 9}).encode()
 
 
-def begin_request(client, length=None):
+def begin_request(client, length=None, body=BODY):
     """A request of which only the first bytes of the body have been sent."""
     connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30)
-    head = f"POST /v1/links/score HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(BODY)}\r\n\r\n"
-    connection.sendall(head.encode() + BODY[:5])
+    head = f"POST /v1/links/score HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}\r\n\r\n"
+    connection.sendall(head.encode() + body[:5])
     return connection
 
 
@@ -39,28 +40,24 @@ def is_running(process):
         return process.status() != psutil.STATUS_ZOMBIE
 
 
-def test_one_process_through_slow_clients_overload_and_sigterm(tmp_path):
+def test_one_process_through_slow_clients_and_sigterm(tmp_path):
     log = tmp_path / "log"
-    with as_command(fill(Settings(home=tmp_path)), log=log, max_queue=2, body_timeout=2) as client:
-
-        def waiting(count):
-            eventually(lambda: metric(client, 'queue{lane="read"}') == count)
-
+    with as_command(fill(Settings(home=tmp_path)), log=log, max_queue=2, body_timeout=2, revision_timeout=60) as client:
         with begin_request(client, length=10**9) as huge:
             assert huge.recv(100).startswith(b"HTTP/1.1 413")
         with begin_request(client) as stalled:
             with begin_request(client):
-                waiting(2)
-                assert_problem(client.post("/v1/links/score", content=BODY), 503, "overloaded")
-                assert client.get("/health/ready").is_success
+                assert client.post("/v1/links/score", content=BODY).is_success
             assert stalled.recv(100).startswith(b"HTTP/1.1 408")
-        waiting(0)
+        with begin_request(client, body=WAITING) as abandoned:
+            abandoned.sendall(WAITING[5:])
+        eventually(lambda: len(re.findall(r'"status": ?499', log.read_text())) == 2)
         assert client.post("/v1/links/score", content=BODY, headers={"X-Request-ID": "mine"}).is_success
         if (maps := Path(f"/proc/{client.process.pid}/maps")).exists():
             assert "libtorch" not in maps.read_text()
 
         with begin_request(client) as in_flight:
-            waiting(1)
+            assert client.get("/health/live").is_success  # so the server has accepted the earlier connection
             client.process.send_signal(signal.SIGTERM)
             with pytest.raises(httpx.TransportError):
                 eventually(lambda: not client.get("/health/live").is_success)
@@ -69,7 +66,7 @@ def test_one_process_through_slow_clients_overload_and_sigterm(tmp_path):
         client.process.wait(30)
     lines = [json.loads(line) for line in log.read_text().splitlines()]
     assert {line["level"] for line in lines} == {"info"}
-    assert sorted(line["status"] for line in lines if "status" in line) == [200, 200, 408, 413, 499, 503]
+    assert sorted(line["status"] for line in lines if "status" in line) == [200, 200, 200, 408, 413, 499, 499]
     assert [line["route"] for line in lines if line.get("request_id") == "mine"] == ["/v1/links/score"]
 
 

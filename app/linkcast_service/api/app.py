@@ -13,12 +13,13 @@ from starlette.routing import Route
 from linkcast_service.api import openapi
 from linkcast_service.api.middleware import Gate, Observe
 from linkcast_service.api.problems import problem
-from linkcast_service.api.routes import graph, models, pages, predictions, probes, writes
+from linkcast_service.api.routes import graph, lists, models, pages, predictions, probes, tokens, writes
 from linkcast_service.api.service import Service
 from linkcast_service.settings import Settings
 
 # A router from `guarded_router` asks for a key. Any other, such as one of static files, is public.
-ROUTERS = (predictions.router, writes.router, graph.router, models.router, probes.router, pages.router)
+# A request tries them in order, so the busiest come first.
+ROUTERS = [module.router for module in (lists, predictions, writes, tokens, graph, models, probes, pages)]
 _ROUTES = [route for router in ROUTERS for route in router.routes if isinstance(route, Route)]
 
 
@@ -48,7 +49,7 @@ def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) 
     app.openapi = cache(lambda: openapi.complete(describe(), settings))  # type: ignore[method-assign]
 
     # The last one added is the outermost, so that refusals and errors carry CORS headers too.
-    app.add_middleware(Gate, access=service.access, routes=_ROUTES)
+    app.add_middleware(Gate, access=service.access)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

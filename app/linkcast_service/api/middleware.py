@@ -4,15 +4,12 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Iterable
 
-from fastapi import Request
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from linkcast_service.api.access import Access
 from linkcast_service.api.problems import problem
-from linkcast_service.api.route import GuardedRoute
 from linkcast_service.metrics import Metrics
 
 _REQUEST_ID = re.compile(r"[\w.:/+=-]{1,128}", re.ASCII)
@@ -55,30 +52,14 @@ class Observe:
 
 
 class Gate:
-    """Turns foreign requests away, and takes those with a body straight to their routes.
+    """With no keys, turns away the requests of other sites."""
 
-    FastAPI's own layers and its search for the route cost nearly as much as scoring a pair.
-    """
-
-    def __init__(self, app: ASGIApp, access: Access, routes: Iterable[object]) -> None:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
-        self._direct = {
-            (method, route.path): route
-            for route in routes
-            if isinstance(route, GuardedRoute) and route.body_model and not route.param_convertors
-            for method in route.methods or ()
-        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or not (header := self._access.foreign(Headers(scope=scope))):
             return await self._app(scope, receive, send)
-        request = Request(scope, receive)
-        if header := self._access.foreign(request.headers):
-            remedy = "Set keys (LINKCAST_ADMIN_KEYS), or list a page's origin in LINKCAST_CORS_ORIGINS."
-            response = problem(403, f"With no keys set, a request with a foreign {header} header is refused. {remedy}")
-        elif route := self._direct.get((scope["method"], scope["path"])):
-            scope["route"] = route
-            response = await route.answer(request)
-        else:
-            return await self._app(scope, receive, send)
-        await response(scope, receive, send)
+        remedy = "Set keys (LINKCAST_ADMIN_KEYS), or list a page's origin in LINKCAST_CORS_ORIGINS."
+        refusal = problem(403, f"With no keys set, a request with a foreign {header} header is refused. {remedy}")
+        await refusal(scope, receive, send)

@@ -4,13 +4,15 @@ from typing import Any
 
 from linkcast_service.api.problems import MEDIA_TYPE, Problem
 from linkcast_service.api.requests import LIMIT
-from linkcast_service.api.route import ROLE
+from linkcast_service.api.route import ROLE, TOKEN
 from linkcast_service.settings import Settings
 
-_PUBLIC_ERRORS = {403: "The key does not allow this route; or no keys are set, and the request is from another site."}
+_PUBLIC_ERRORS = {
+    403: "The key or token does not allow this request; or no keys are set, and the request is from another site."
+}
 _NOT_NOW = {503: "Not ready, overloaded, behind `min_revision`, or without its database. Retry."}
 _ERRORS = {
-    401: "The key is missing or unknown.",
+    401: "The key is missing or unknown, or the token has expired.",
     404: "A named node, model or version does not exist.",
     409: "The model is not trained or cannot be loaded, or the Idempotency-Key was used with another body.",
     422: "A value is not valid, or is past a limit.",
@@ -20,7 +22,10 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 _KEYS = {
     "type": "http",
     "scheme": "bearer",
-    "description": f"A read, write or admin key; `{ROLE}` says which an operation needs. An admin key may do anything.",
+    "description": (
+        f"A read, write or admin key; `{ROLE}` says which an operation needs. An admin key may do anything. "
+        f"A token from `/v1/tokens` will do where an operation has `{TOKEN}`."
+    ),
 }
 
 
@@ -36,6 +41,8 @@ def complete(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
             errors = _PUBLIC_ERRORS | (_NOT_NOW if ROLE in operation or path == "/health/ready" else {})
             if ROLE in operation:
                 errors |= _ERRORS | (_BODY_ERRORS if "requestBody" in operation else {})
+                or_token = " or token" if TOKEN in operation else ""
+                operation["summary"] += f" ({operation[ROLE]} key{or_token})"
                 operation["security"] = [{"key": []}, *([] if settings.has_keys else [{}])]
             operation["responses"].update({str(status): _problem(status, errors[status]) for status in sorted(errors)})
     _state_limits(document, settings)

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from linkcast.errors import InputError, LinkcastError, NotFoundError
@@ -49,12 +49,6 @@ def problem_for(error: Exception) -> Response | None:
         case RequestValidationError():
             return _invalid(error.errors())
     return None
-
-
-def invalid_body(error: ValidationError) -> RequestValidationError:
-    if error.error_count() > 1000:  # listing them would cost more than the request did
-        return RequestValidationError([{"type": "", "loc": (), "msg": f"It has {error.error_count():,} faults"}])
-    return RequestValidationError(error.errors(include_url=False, include_input=False, include_context=False))
 
 
 def _invalid(errors: Sequence[Mapping[str, Any]]) -> Response:

@@ -63,17 +63,39 @@ class Weights(Answer):
     results: list[PredictedWeight] = Field(description="In the order of `pairs`.")
 
 
+class Reason(BaseModel):
+    id: str = Field(examples=["LAX"])
+    label: str | None
+
+
 class Recommendation(Interval):
     candidate: str = Field(examples=["MCO"])
     label: str | None
-    score: float | None = Field(description="Null if the node asked about is unknown.", examples=[0.97])
+    score: float | None = Field(description="Null if nothing is known of who is asking.", examples=[0.97])
     shared_neighbors: int
     strategy: Literal["model", "popular"] = Field(description="`popular` where the graph offers no more candidates.")
+    because: list[Reason] = Field(description="Up to three own links or `recent` ids that did most for this item.")
 
 
 class Recommendations(Answer):
     weight_model: ModelUsed | None
     items: list[Recommendation]
+
+
+class NewToken(BaseModel):
+    token: str = Field(description="It goes where a key goes.")
+    expires: datetime
+    may_write: bool = Field(description="Whether it may write its node's own edges.")
+
+
+class Category(BaseModel):
+    name: str = Field(examples=["CA"])
+    nodes: int = Field(description="How many have it, in any letter case.")
+
+
+class Categories(Revision):
+    total: int = Field(description="In all pages.")
+    categories: list[Category] = Field(description="The most common first.")
 
 
 class NodeName(BaseModel):
@@ -119,6 +141,9 @@ class NodePage(Revision):
 class Neighbor(NodeName):
     direction: Literal["out", "in", "both"] = Field(description="`both` in an undirected graph.")
     weight: float | None
+    time: datetime | None = Field(description="Of the edge's latest event.")
+    since: datetime | None = Field(description="Of its first event.")
+    types: list[str]
 
 
 class NodeWithNeighbors(Node, Revision):
@@ -155,6 +180,7 @@ class ModelVersion(BaseModel):
 
 class Defaults(BaseModel):
     link: ModelUsed
+    recommend: ModelUsed
     weight: ModelUsed | None
 
 

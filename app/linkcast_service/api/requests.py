@@ -22,12 +22,13 @@ from pydantic import (
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
-from linkcast.terms import LONGEST_VECTOR, MOST_CATEGORIES, MOST_TYPES, RankBy, Side, normalize_id
+from linkcast.terms import LONGEST_VECTOR, MOST_CATEGORIES, MOST_RECENT, MOST_TYPES, Linked, RankBy, Side, normalize_id
 
 LIMIT = "x-limit"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FLOAT32 = 3.4e38
+_LONGEST_TOKEN_LIFE = 24 * 60 * 60
 _EXACT = ConfigDict(strict=True, extra="forbid")  # a misspelt field must not pass for an omitted one
 _EXACT_QUERY = ConfigDict(extra="forbid")  # the same in a URL, where every value is text
 _ENDS_ALONE = ConfigDict(strict=True, extra="ignore")  # so that an edge can be sent as it stands
@@ -69,6 +70,10 @@ def _label(text: str) -> str | None:
 
 def _categories(names: list[str]) -> list[str]:
     return [name for name in map(normalize_id, names) if name]
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _type(name: str) -> str:
@@ -113,6 +118,8 @@ Vector = Annotated[
     Field(min_length=1, max_length=LONGEST_VECTOR, fail_fast=True),
 ]
 Many = bounded("maxItems", "max_pairs", fail_fast=True)
+_SomeNames = Annotated[list[Text], Field(max_length=MOST_CATEGORIES, fail_fast=True)]
+Names = Annotated[_SomeNames | None, BeforeValidator(_listed, json_schema_input_type=_SomeNames | Text | None)]
 NodeSide = Annotated[Side, Field(description="In a bipartite graph, the side that the node is on.")]
 
 
@@ -157,11 +164,14 @@ class NodeDetails(TypedDict):
     vector: NotRequired[Annotated[Vector | None, Field(description="Your own embedding, of one length for each side.")]]
 
 
-class Prediction(BaseModel):
-    model: str | None = Field(None, max_length=100, description="By default, the task's default model.")
+class Fresh(BaseModel):
     min_revision: int | None = Field(
         None, ge=0, le=2**53, description="Wait briefly until this revision is served, and otherwise answer 503."
     )
+
+
+class Prediction(Fresh):
+    model: str | None = Field(None, max_length=100, description="By default, the task's default model.")
 
 
 class PairsRequest(Prediction):
@@ -177,29 +187,70 @@ class ExplainRequest(Prediction):
     target: Id
 
 
-class RecommendationOptions(Prediction):
+class ListOptions(Fresh):
+    """What every list takes. In a URL, a parameter that takes several values is repeated for each."""
+
     side: NodeSide = Side.SOURCE
     k: Annotated[int, bounded("maximum", "max_rank", ge=1, description="How many to return.")] = 10
     offset: Annotated[int, bounded("maximum", "max_rank", ge=0, description="How many to skip.")] = 0
-    category: Text | None = Field(None, description="Recommend only nodes that have this category.")
+    exclude: Annotated[list[Id], Many] = Field([], description="Leave these out.")
+    candidates: Annotated[list[Id], Many] | None = Field(None, description="Rank only these.")
+    category: Names = Field(None, description="Only nodes that have any of these categories, in any letter case.")
+    exclude_category: Names = Field(None, description="Leave out the nodes that have any of these.")
+
+
+class RecommendationsOptions(ListOptions, Prediction):
+    node: Id | None = Field(None, description="Whom to recommend for. A visitor has `recent` alone.", examples=["SFO"])
+    recent: list[Id] = Field(
+        [],
+        max_length=MOST_RECENT,
+        fail_fast=True,
+        description="Oldest first. They count as the node's newest links, and are not stored.",
+    )
+    linked: Linked = Field(Linked.EXCLUDE, description="Whether the nodes that it already links to are listed.")
+    exclude_type: Names = Field(None, description="With `linked`, leave out the links that have any of these types.")
     rank_by: RankBy = RankBy.SCORE
     weight_model: str | None = Field(None, max_length=100, description="By default, the default one, if trained.")
 
 
-class RecommendationsRequest(RecommendationOptions):
+class SimilarOptions(ListOptions):
+    node: Id = Field(examples=["SFO"])
+
+
+class TrendingOptions(ListOptions):
+    side: Side = Field(Side.TARGET, description="In a bipartite graph, the side to list.")
+
+
+class RecommendationsRequest(RecommendationsOptions):
     model_config = example(node="SFO", k=5, exclude=["LGA"])
 
-    node: Id
-    exclude: Annotated[list[Id], Many] = Field([], description="Leave these out.")
-    candidates: Annotated[list[Id], Many] | None = Field(None, description="Rank only these.")
 
-
-class RecommendationsQuery(RecommendationOptions):
+class RecommendationsQuery(RecommendationsOptions):
     model_config = _EXACT_QUERY
 
-    node: Text = Field(examples=["SFO"])
-    exclude: list[Text] = Field([], description="Leave these out. Repeat the parameter for each.")
-    candidates: list[Text] | None = Field(None, description="Rank only these. Repeat the parameter for each.")
+
+class SimilarRequest(SimilarOptions):
+    model_config = example(node="SFO", k=5)
+
+
+class SimilarQuery(SimilarOptions):
+    model_config = _EXACT_QUERY
+
+
+class TrendingRequest(TrendingOptions):
+    model_config = example(k=5, category=["CA", "OR"])
+
+
+class TrendingQuery(TrendingOptions):
+    model_config = _EXACT_QUERY
+
+
+class TokenRequest(BaseModel):
+    model_config = example(node="SFO", expires_in=900)
+
+    node: StoredId = Field(description="It need not be in the graph yet.")
+    side: NodeSide = Side.SOURCE
+    expires_in: int = Field(3600, ge=1, le=_LONGEST_TOKEN_LIFE, description="In seconds.")
 
 
 class EdgesRequest(BaseModel):

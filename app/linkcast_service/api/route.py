@@ -1,6 +1,5 @@
-"""What every /v1 route does before its own work: check the key, take a place in the queue, and read the body."""
+"""The one path of every /v1 request: check the key, read and parse the query or the body, and call the endpoint."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, get_type_hints
@@ -8,26 +7,31 @@ from typing import Any, get_type_hints
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from linkcast_service.api.access import Role
-from linkcast_service.api.problems import invalid_body, problem, problem_for
-from linkcast_service.api.service import service_of
+from linkcast_service.api.parsing import parse_body, parse_query
+from linkcast_service.api.problems import problem, problem_for
+from linkcast_service.api.scheduler import Cost
+from linkcast_service.api.service import Service, service_of
+from linkcast_service.api.waiting import unless_abandoned
 from linkcast_service.errors import UnavailableError
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 ROLE = "x-role"  # the operation's field, in the OpenAPI document, that says which key it needs
-_INLINE_BYTES = 16 * 1024
+TOKEN = "x-token"  # and the field that says that a token will do
+_BRIEF_BYTES, _BYTES_AN_ITEM = 4096, 40
 
 logger = logging.getLogger(__name__)
 
 
-def needs(role: Role, **openapi: Any) -> dict[str, Any]:
-    """For a route's `openapi_extra`. A route that does not say needs an admin key."""
-    return {ROLE: role, **openapi}
+def needs(role: Role, *, or_token: bool = False, **openapi: Any) -> dict[str, Any]:
+    """For a route's `openapi_extra`. A route that does not say needs an admin key.
+
+    With `or_token`, the endpoint must itself confine a token to its own node.
+    """
+    return {ROLE: role, **({TOKEN: True} if or_token else {}), **openapi}
 
 
 def reply(content: Mapping[str, Any]) -> Response:
@@ -36,50 +40,56 @@ def reply(content: Mapping[str, Any]) -> Response:
 
 
 class GuardedRoute(APIRoute):
-    """An endpoint with a `body` takes that, `request`, and its path's parameters; FastAPI's injection is left out.
+    """An endpoint takes `request`, its path's parameters, and a pydantic model named `query` or `body`.
 
-    pydantic then goes from bytes to checked values in one step, which is several times faster. Such an endpoint
-    that needs a write key is a plain function, which runs on the writer's thread.
+    FastAPI finds the route and describes it. Its injection is left out, since that costs a quarter as much as a top
+    ten. An endpoint that needs a write key is a plain function, which runs on the writer's thread.
     """
-
-    answer: Handler
-    body_model: Any  # a pydantic model, or None
 
     def get_route_handler(self) -> Handler:
         self.openapi_extra = {ROLE: Role.ADMIN, **(self.openapi_extra or {})}
-        role, self.body_model = self.openapi_extra[ROLE], get_type_hints(self.endpoint).get("body")
-        self._writes = role is Role.WRITE
-        handle = self._call_with_body if self.body_model else super().get_route_handler()
+        self._role, hints = self.openapi_extra[ROLE], get_type_hints(self.endpoint)
+        self._by_token = TOKEN in self.openapi_extra
+        self._query, self._body = hints.get("query"), hints.get("body")
+        return self._answer
 
-        async def answer(request: Request) -> Response:
-            service = service_of(request)
-            try:
-                request.scope["roles"] = service.access.require(role, request.headers)
-                if not service.runtime.ready.is_set():
-                    raise UnavailableError("The server is still loading its graph and models.")
-                with service.lanes[role]:
-                    return await handle(request)
-            except ClientDisconnect:
-                return Response(status_code=499)  # for the log alone
-            except Exception as error:
-                return problem_for(error) or _bug(request)
-
-        self.answer = answer
-        return answer
-
-    async def _call_with_body(self, request: Request) -> Response:
+    async def _answer(self, request: Request) -> Response:
         service = service_of(request)
-        data = await _read(request, service.settings.max_body_bytes, service.settings.body_timeout)
-        if self._writes:  # it takes its turn before it is parsed, or a shorter write could overtake it
-            return await service.in_turn(lambda: self.endpoint(body=self._parse(data), request=request))
-        body = self._parse(data) if len(data) <= _INLINE_BYTES else await service.bulk.run(self._parse, data)
-        return await self.endpoint(body=body, request=request, **request.path_params)
-
-    def _parse(self, data: bytes) -> BaseModel:
         try:
-            return self.body_model.model_validate_json(data)
-        except ValidationError as error:
-            raise invalid_body(error) from None
+            request.scope["caller"] = service.access.require(self._role, request.headers, by_token=self._by_token)
+            if not service.runtime.ready.is_set():
+                raise UnavailableError("The server is still loading its graph and models.")
+            if not self._body:
+                return await self._call(service, request, request.scope["query_string"])
+            body = await service.bodies.receive(request, self._role)
+            try:
+                return await self._call(service, request, body)
+            finally:
+                service.bodies.release(len(body), self._role)
+        except ClientDisconnect:
+            return Response(status_code=499)  # for the log alone
+        except Exception as error:
+            return problem_for(error) or _bug(request)
+
+    async def _call(self, service: Service, request: Request, data: bytes) -> Response:
+        if self._role is not Role.WRITE:
+            return await unless_abandoned(self._read(service, request, data), request.receive)
+        # A write takes its turn before it is parsed, or a shorter one could overtake it. It is made even if its
+        # client has gone, as a page does that reports a click and closes.
+        return await service.in_turn(lambda: self.endpoint(request=request, **self._parse(service, data)))
+
+    async def _read(self, service: Service, request: Request, data: bytes) -> Response:
+        if len(data) <= _BRIEF_BYTES:
+            arguments = self._parse(service, data)
+        else:
+            cost = Cost(("parse", self.name), len(data) // _BYTES_AN_ITEM)
+            arguments = await service.scheduler.run(cost, lambda: self._parse(service, data))
+        return await self.endpoint(request=request, **arguments, **request.path_params)
+
+    def _parse(self, service: Service, data: bytes) -> dict[str, Any]:
+        if self._body:
+            return {"body": parse_body(self._body, data, service.settings.max_pairs, vectors=self._role is Role.WRITE)}
+        return {"query": parse_query(self._query, data)} if self._query else {}
 
 
 def guarded_router(tag: str) -> APIRouter:
@@ -90,23 +100,6 @@ def operation_id(route: APIRoute) -> str:
     """Generated clients name their methods by it, so an endpoint's name is part of the interface."""
     first, *rest = route.name.split("_")
     return first + "".join(map(str.capitalize, rest))
-
-
-async def _read(request: Request, most: int, seconds: float) -> bytes:
-    chunks, size = [], int(request.headers.get("content-length", 0))
-    if size <= most:
-        size = 0
-        try:
-            async with asyncio.timeout(seconds):
-                async for chunk in request.stream():
-                    if (size := size + len(chunk)) > most:
-                        break
-                    chunks.append(chunk)
-        except TimeoutError:
-            raise HTTPException(408, f"The body did not arrive within {seconds:g} seconds.") from None
-    if size > most:
-        raise HTTPException(413, f"A body may have {most:,} bytes (LINKCAST_MAX_BODY_BYTES). Send smaller batches.")
-    return b"".join(chunks).removeprefix(b"\xef\xbb\xbf")
 
 
 def _bug(request: Request) -> Response:

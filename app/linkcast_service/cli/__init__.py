@@ -5,7 +5,22 @@ from typing import Annotated
 import typer
 
 from linkcast import terminal
-from linkcast_service.cli import demo, evaluate, export, import_, init, models, purge, recommend, score, serve, train
+from linkcast_service.cli import (
+    categories,
+    demo,
+    evaluate,
+    export,
+    import_,
+    init,
+    models,
+    purge,
+    recommend,
+    score,
+    serve,
+    similar,
+    train,
+    trending,
+)
 
 app = terminal.make_app()
 app.command()(demo.demo)
@@ -16,6 +31,9 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(score.score)
 app.command()(recommend.recommend)
+app.command()(similar.similar)
+app.command()(trending.trending)
+app.command()(categories.categories)
 app.command()(serve.serve)
 app.command()(purge.purge)
 app.add_typer(models.app, name="models")

@@ -23,6 +23,7 @@ Home = Annotated[
 ]
 Output = Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv or .parquet file. By default, standard output.")]
 RayAddress = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster.")]
+Raw = Annotated[bool, Option("--raw", help="Do not escape text that a spreadsheet would run as a formula.")]
 STANDARD_OUTPUT = Path("-")
 
 
@@ -40,8 +41,10 @@ def load_model(store: "Store", name: str | None, task: Task | None = None) -> "M
     loaded = store.registry.default(task or Task.LINK) if name is None else store.registry.load(name)
     if loaded is None:
         return None
-    version = f" version {loaded.version}" if loaded.version else "" if name else ", since no link model is trained"
-    say(f"Using {loaded.model.name}{version}.")
+    if loaded.version or name:
+        say(f"Using {loaded.model.name}{f' version {loaded.version}' if loaded.version else ''}.")
+    else:
+        say(f"Using {loaded.model.name}, since no {'list or ' if task is Task.RECOMMEND else ''}link model is trained.")
     return loaded.model
 
 
@@ -55,6 +58,14 @@ def run_job(job: "Job", predictor: "Predictor", rows: "pa.Table", writer: "Table
         for chunks, answer in enumerate(answers, 1):
             writer.write(answer)
             progress("Predicting", min(chunks * job.chunk_rows, len(rows)), len(rows))
+    report_written(writer, "row")
+
+
+def write_table(table: "pa.Table", output: Path, raw: bool) -> None:
+    from linkcast.files.writer import TableWriter
+
+    with (writer := TableWriter(output, table.schema, raw)):
+        writer.write(table)
     report_written(writer, "row")
 
 

@@ -1,7 +1,8 @@
-// A front end's server. It keeps the linkcast key to itself, and gives browsers two routes of its own:
+// A front end's server. It keeps the linkcast key to itself, and gives browsers three routes of its own:
 //
 //   GET  /suggestions?from=SFO        where to fly next
 //   POST /flights?from=SFO&to=OAK     count a flight, then suggest again
+//   POST /token                       a token with which the page calls linkcast itself, as browser.ts does
 
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
@@ -9,6 +10,7 @@ import type { AddressInfo } from "node:net";
 
 import createClient from "openapi-fetch";
 
+import type { Session } from "./browser.js";
 import type { components, paths } from "./linkcast.d.ts";
 
 const { LINKCAST_URL = "http://127.0.0.1:8000", LINKCAST_KEY, PORT = "3000" } = process.env;
@@ -39,11 +41,21 @@ async function countFlight(source: string, target: string): Promise<Reply> {
   return error ? refused(error) : suggest(source, data.revision);
 }
 
+// A real site takes this from its own login, and never from anything that the page could choose.
+const signedInNode = () => "SFO";
+
+async function issueToken(): Promise<Reply> {
+  const node = signedInNode();
+  const { data, error } = await linkcast.POST("/v1/tokens", { body: { node, expires_in: 900 } });
+  return error ? refused(error) : [200, { linkcast: LINKCAST_URL, node, token: data.token } satisfies Session];
+}
+
 async function route(method: string | undefined, address: string): Promise<Reply> {
   const { pathname, searchParams } = new URL(address, "http://localhost");
   const [from, to] = [searchParams.get("from") ?? "", searchParams.get("to") ?? ""];
   if (method === "GET" && pathname === "/suggestions") return suggest(from);
   if (method === "POST" && pathname === "/flights") return countFlight(from, to);
+  if (method === "POST" && pathname === "/token") return issueToken();
   return [404, { error: "Not Found" }];
 }
 

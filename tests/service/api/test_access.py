@@ -10,7 +10,8 @@ from linkcast_service.settings import Settings
 KEYS = {"read_keys": ("old-secret", "read-secret"), "write_keys": ("write-secret",), "admin_keys": ("admin-secret",)}
 PUBLIC = {"checkLive", "checkReady", "getMetrics"}
 ALLOWED = {
-    "read-secret": {"scoreLinks", "predictWeights", "getRecommendations", "postRecommendations"},
+    "read-secret": {"scoreLinks", "predictWeights", "createToken"}
+    | {method + name for method in ("get", "post") for name in ("Recommendations", "Similar", "Trending")},
     "write-secret": {"setEdges", "incrementEdges", "deleteEdges", "setNodes", "deleteNode"},
 }
 
@@ -24,7 +25,7 @@ def test_every_route_with_no_key_and_with_each_kind(settings, caplog):
     with in_process(fill(settings), **KEYS) as client:
         paths = client.get("/openapi.json").json()["paths"]
         operations = [(method, path, details) for path in paths for method, details in paths[path].items()]
-        assert len(operations) == 20
+        assert len(operations) == 26
         for method, path, details in operations:
             name = details["operationId"]
             assert ("security" not in details) == (name in PUBLIC)

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import event
+from tests.service.api.holding import held_scores
 from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
 
 from linkcast_service.api.app import create_app
@@ -47,17 +48,13 @@ def test_stalled_writes_fill_only_their_own_queue(settings):
 
 
 def test_a_large_write_is_not_overtaken_while_large_reads_run(client):
-    reads_may_end, service = threading.Event(), client.service
-    with ThreadPoolExecutor(1) as caller:
-        for _ in range(2):
-            service.bulk.submit(reads_may_end.wait)
-        try:
-            with service.runtime.store.database.writing():
-                large = caller.submit(ask, client, "/v1/edges", "PUT", edges=pairs(*(("x", at) for at in range(1000))))
-                eventually(lambda: 'linkcast_queue{lane="write"} 1.0' in client.get("/metrics").text)
-            deleted = client.delete("/v1/node", params={"id": "x"}).json()
-        finally:
-            reads_may_end.set()
+    with ThreadPoolExecutor(2) as callers, held_scores() as (started, _):
+        callers.submit(ask, client, "/v1/links/score", pairs=PAIR * 9000)
+        eventually(lambda: started)
+        with client.service.runtime.store.database.writing():
+            large = callers.submit(ask, client, "/v1/edges", "PUT", edges=pairs(*(("x", at) for at in range(1000))))
+            eventually(lambda: 'linkcast_queue{lane="write"} 1.0' in client.get("/metrics").text)
+        deleted = client.delete("/v1/node", params={"id": "x"}).json()
     assert (large.result()["revision"], deleted["revision"], deleted["edges_removed"]) == (2, 3, 1000)
 
 

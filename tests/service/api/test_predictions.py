@@ -9,7 +9,6 @@ from tests.service.serving import EDGES, ask, assert_problem, fill, in_process, 
 from linkcast.learning import checkpoint
 from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
-from linkcast_service.api.batching import Batcher
 from linkcast_service.settings import Settings
 
 
@@ -24,7 +23,7 @@ def predictor():
     return Predictor(graph("directed", EDGES), *(checkpoint.parse(trained(n)).model() for n in ("mlink", "model-s")))
 
 
-@pytest.mark.parametrize("count", [0, 3, 600])
+@pytest.mark.parametrize("count", [0, 3, 100, 600])
 def test_scores_and_weights_are_the_librarys(served, predictor, count):
     ends = [edge[:2] for edge in EDGES[:count]]
     sources, targets = [source for source, _ in ends], [target for _, target in ends]
@@ -48,8 +47,8 @@ def test_a_bad_pair_spoils_only_itself(served):
 
 
 def test_requests_that_arrive_together_share_a_call_and_get_their_own_rows(served, predictor, monkeypatch):
-    calls, answer = [], Batcher.answer
-    monkeypatch.setattr(Batcher, "answer", lambda *arguments: calls.append(1) or answer(*arguments))
+    calls, answer = [], Predictor.score
+    monkeypatch.setattr(Predictor, "score", lambda *arguments: calls.append(1) or answer(*arguments))
     targets = [f"n0-{at}" for at in range(1, 21)]
 
     async def together():
@@ -58,9 +57,9 @@ def test_requests_that_arrive_together_share_a_call_and_get_their_own_rows(serve
             return await asyncio.gather(*(client.post("/v1/links/score", json=body) for body in bodies))
 
     rows = [row for reply in served.portal.call(together) for row in reply.json()["results"]]
+    assert len(calls) == 1
     assert [row["target"] for row in rows] == targets
     assert [row["score"] for row in rows] == pytest.approx(predictor.score(["n0-0"] * 20, targets).score, abs=1e-4)
-    assert len(calls) == 1
 
 
 def test_recommendations_are_the_librarys_by_either_method(served, predictor):

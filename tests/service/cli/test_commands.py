@@ -157,7 +157,7 @@ def test_a_rollback_holds_until_it_is_unpinned(imported):
         ("export --output missing/out.csv", "missing/out.csv"),
         ("score planted.csv --model mlink", "linkcast train"),
         ("score planted.csv --model [/x]", "pagerank"),
-        ("recommend --model mean", "link model"),
+        ("recommend --model mean", "Choose from: next"),
         ("recommend --node \udcff", "UTF-8"),
         ("recommend --k 0", "--k"),
         ("recommend --side target", "bipartite"),

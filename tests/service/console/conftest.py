@@ -40,16 +40,25 @@ def settings(tmp_path):
     return Settings(home=tmp_path)
 
 
+def below(prefix, app):
+    """As a proxy that strips its prefix, and tells the server nothing of it."""
+
+    async def proxy(scope, receive, send):
+        await app(scope | {"path": scope.get("path", "").removeprefix(prefix)}, receive, send)
+
+    return proxy
+
+
 @contextmanager
-def serving(settings):
+def serving(settings, prefix):
     app = create_app(settings)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(below(prefix, app), log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
             assert app.state.service.runtime.ready.wait(120)
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}{prefix}"
         finally:
             server.should_exit = True
             thread.join()
@@ -60,8 +69,8 @@ def visit(browser):
     """Serve a graph and open a page. A script's error, a breach of the policy or an outside load fails the test."""
     faults = []
 
-    def open_page(settings, path="/", width=1280, **changes):
-        address = stack.enter_context(serving(settings.model_copy(update=changes)))
+    def open_page(settings, path="/", width=1280, prefix="", **changes):
+        address = stack.enter_context(serving(settings.model_copy(update=changes), prefix))
         context = browser.new_context(base_url=address, viewport={"width": width, "height": 800})
         stack.callback(context.close)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -69,7 +78,7 @@ def visit(browser):
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith((f"{address}/", "data:")) or faults.append(sent.url))
-        page.goto(path)
+        page.goto(prefix + path)
         return page
 
     with ExitStack() as stack:

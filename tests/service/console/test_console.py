@@ -241,9 +241,12 @@ def test_empty_and_error_states(visit, settings):
     expect(page.locator("main h2")).to_have_text("No model is trained yet")
 
 
-def test_the_docs_page_sends_a_request(visit, settings):
-    page = visit(fill(settings), "/docs")
-    page.get_by_text("Get Graph", exact=True).click()
+@pytest.mark.parametrize("prefix", ["", "/shop/linkcast"])
+def test_the_console_leads_to_the_docs_page_which_sends_a_request(visit, settings, prefix):
+    page = visit(fill(settings), "/#/explore?node=n0-1", prefix=prefix)
+    expect(page.locator("#summary")).to_contain_text("100")
+    page.get_by_role("link", name="API", exact=True).click()
+    page.get_by_text("Get Graph (admin key)", exact=True).click()
     button(page, "Try it out").click()
     button(page, "Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"nodes": 100')

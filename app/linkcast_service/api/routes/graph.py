@@ -7,13 +7,14 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from linkcast.errors import NotFoundError
-from linkcast.graph.snapshot import Graph
+from linkcast.graph.snapshot import Edges, Graph
 from linkcast.terms import Kind, Side, Task
 from linkcast_service import browse
 from linkcast_service.api import replies
 from linkcast_service.api.requests import NodeSide, Prediction, Text, bounded
 from linkcast_service.api.route import guarded_router, reply
 from linkcast_service.api.routes.predictions import model_used, node_name, require_model
+from linkcast_service.api.scheduler import Cost
 from linkcast_service.api.service import service_of
 
 router = guarded_router("graph")
@@ -31,6 +32,10 @@ class NodeSearch(Page):
     search: Text = Field("", description="Part of an id or a label, in any case.", examples=["San"])
     side: Side | None = Field(None, description="In a bipartite graph, only this side.")
     category: Text | None = None
+
+
+class CategoryQuery(Page):
+    side: Side | None = Field(None, description="In a bipartite graph, count only this side.")
 
 
 class NodeQuery(Page):
@@ -57,13 +62,13 @@ async def find_nodes(query: Annotated[NodeSearch, Query()], request: Request) ->
     service = service_of(request)
     service.check_rank("limit", query.limit)
     service.check_lengths([query.search, query.category or ""])
+    graph, revision, _ = service.runtime.graph.snapshot
 
     def search() -> Response:
-        graph, revision, _ = service.runtime.graph.snapshot
         found = browse.search_nodes(graph, query.search, query.side, query.category)
         return reply({"revision": revision, "total": len(found), "nodes": _describe(graph, found[query.rows()])})
 
-    return await service.bulk.run(search)
+    return await service.scheduler.run(Cost(("search", bool(query.search)), graph.size), search)
 
 
 @router.get("/node", response_model=replies.NodeWithNeighbors)
@@ -73,20 +78,38 @@ async def get_node(query: Annotated[NodeQuery, Query()], request: Request) -> Re
     service.check_rank("limit", query.limit)
     service.check_lengths([query.id])
 
+    graph, revision, _ = service.runtime.graph.snapshot
+    node = browse.find_node(graph, query.id, query.side)
+
     def look() -> Response:
-        graph, revision, _ = service.runtime.graph.snapshot
-        node = browse.find_node(graph, query.id, query.side)
         edges = browse.node_edges(graph, int(node[0]))
-        others, outward, weights, _ = (column[query.rows()] for column in edges)
+        shown = Edges(*(column[query.rows()] for column in edges))
         ways = ("both", "both") if graph.kind is Kind.UNDIRECTED else ("in", "out")
+        events = browse.edge_events(graph, int(node[0]), shown)
+        columns = graph.nodes.get(shown.others), shown.outward.tolist(), shown.weights.tolist(), events
         neighbors = [
-            node_name(other) | {"direction": ways[out], "weight": weight}
-            for other, out, weight in zip(graph.nodes.get(others), outward.tolist(), weights.tolist(), strict=True)
+            node_name(other) | {"direction": ways[out], "weight": weight} | event
+            for other, out, weight, event in zip(*columns, strict=True)
         ]
         page = {"revision": revision, "total": len(edges.others), "neighbors": neighbors}
         return reply(_describe(graph, node)[0] | page)
 
-    return await service.interactive.run(look)
+    return await service.scheduler.run(Cost(("node", query.limit.bit_length()), int(graph.degrees(node)[0])), look)
+
+
+@router.get("/categories", response_model=replies.Categories)
+async def list_categories(query: Annotated[CategoryQuery, Query()], request: Request) -> Response:
+    """The categories, with how many nodes have each."""
+    service = service_of(request)
+    service.check_rank("limit", query.limit)
+    graph, revision, _ = service.runtime.graph.snapshot
+
+    def count() -> Response:
+        found = browse.count_categories(graph, query.side)
+        page = found.slice(query.offset, query.limit).to_pylist()
+        return reply({"revision": revision, "total": len(found), "categories": page})
+
+    return await service.scheduler.run(Cost("categories", graph.size), count)
 
 
 @router.get("/embedding", response_model=replies.Embedding)

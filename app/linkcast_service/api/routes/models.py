@@ -24,7 +24,7 @@ _SHOWN = [name for name in replies.ModelVersion.model_fields if name in Version.
 async def list_models(request: Request) -> Response:
     """Every trained version with its metrics, and which ones are active, pinned and being served."""
     service = service_of(request)
-    versions, live = await service.admin.run(service.runtime.store.registry.versions), service.runtime.models
+    versions, live = await service.scheduler.admin.run(service.runtime.store.registry.versions), service.runtime.models
     defaults = {task.value: model_used(live.choose(task, None)) for task in Task}
     known = [_describe(version, live) for version in versions if version.name in CATALOG]
     return reply({"models": known, "defaults": defaults, "heuristics": HEURISTICS})
@@ -35,14 +35,15 @@ async def activate_model(name: Name, body: ActivateRequest, request: Request) ->
     """Switch to a version, once it has loaded. Any but the newest is a rollback, and is pinned."""
     service = service_of(request)
     live = service.runtime.models
-    return reply(_describe(await service.admin.run(live.activate, name, body.version), live))
+    return reply(_describe(await service.scheduler.admin.run(lambda: live.activate(name, body.version)), live))
 
 
 @router.post("/models/{name}/unpin", response_model=replies.ModelVersion)
 async def unpin_model(name: Name, request: Request) -> Response:
     """Let the next training replace the active version."""
     service = service_of(request)
-    return reply(_describe(await service.admin.run(service.runtime.store.registry.unpin, name), service.runtime.models))
+    version = await service.scheduler.admin.run(lambda: service.runtime.store.registry.unpin(name))
+    return reply(_describe(version, service.runtime.models))
 
 
 def _describe(version: Version, live: LiveModels) -> dict[str, Any]:

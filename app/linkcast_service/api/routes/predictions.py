@@ -1,19 +1,18 @@
-"""Scores, weights, explanations and recommendations."""
+"""Scores, weights and explanations."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 
 from linkcast.graph.changes import Node
 from linkcast.learning.catalog import DEFAULT_MODELS
-from linkcast.lists import query as lists
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
 from linkcast_service.api import replies
-from linkcast_service.api.access import Role
-from linkcast_service.api.batching import MOST_SHARED, BatchKey, Rows
-from linkcast_service.api.requests import ExplainRequest, PairsRequest, RecommendationsQuery, RecommendationsRequest
+from linkcast_service.api.access import Role, caller_of
+from linkcast_service.api.requests import ExplainRequest, PairsRequest
 from linkcast_service.api.route import guarded_router, needs, reply
+from linkcast_service.api.scheduler import Cost
 from linkcast_service.api.service import Service, service_of
 from linkcast_service.store import Loaded
 from linkcast_service.store.registry import not_trained
@@ -60,19 +59,7 @@ async def explain_link(body: ExplainRequest, request: Request) -> Response:
         }
         return reply({"model": model_used(loaded), "revision": revision} | vars(found) | named)
 
-    return await service.interactive.run(explain)
-
-
-@router.get("/recommendations", response_model=replies.Recommendations, openapi_extra=needs(Role.READ))
-async def get_recommendations(query: Annotated[RecommendationsQuery, Query()], request: Request) -> Response:
-    """Whom a node should link to next, best first. An unknown node gets the most linked nodes."""
-    return await _recommend(query, service_of(request))
-
-
-@router.post("/recommendations", response_model=replies.Recommendations, openapi_extra=needs(Role.READ))
-async def post_recommendations(body: RecommendationsRequest, request: Request) -> Response:
-    """The same as the GET, for lists of `exclude` or `candidates` that are too long for a URL."""
-    return await _recommend(body, service_of(request))
+    return await service.scheduler.run(Cost(("explain", loaded.model.name)), explain)
 
 
 def require_model(service: Service, task: Task, name: str | None) -> Loaded:
@@ -90,46 +77,11 @@ def node_name(node: Node) -> dict[str, Any]:
 
 
 async def _answer_pairs(task: Task, body: PairsRequest, request: Request) -> Response:
-    service, reveal = service_of(request), Role.ADMIN in request.scope["roles"]
+    service, reveal = service_of(request), Role.ADMIN in caller_of(request).roles
     service.check_count("pairs", body.pairs)
     sources, targets = [pair["source"] for pair in body.pairs], [pair["target"] for pair in body.pairs]
     service.check_lengths(sources + targets)
     await service.reach(body.min_revision)
-    model, version = loaded = require_model(service, task, body.model)
-
-    def respond(revision: int, rows: Rows) -> Response:
-        return reply({"model": model_used(loaded), "revision": revision, "results": rows})
-
-    if len(sources) <= MOST_SHARED:
-        return respond(*await service.batcher.submit(BatchKey(model.name, reveal, version), model, sources, targets))
-    return await service.bulk.run(lambda: respond(*service.batcher.answer(model, reveal, sources, targets)))
-
-
-async def _recommend(asked: RecommendationsQuery | RecommendationsRequest, service: Service) -> Response:
-    service.check_rank("offset + k", asked.offset + asked.k)
-    for what, ids in (("ids to exclude", asked.exclude), ("candidates", asked.candidates or ())):
-        service.check_count(what, ids)
-        service.check_lengths(ids)
-    service.check_lengths([asked.node, asked.category or ""])
-    await service.reach(asked.min_revision)
-    link = require_model(service, Task.RECOMMEND, asked.model)
-    weight = service.runtime.models.choose(Task.WEIGHT, asked.weight_model)
-    query = lists.Query(
-        asked.side, asked.k, asked.offset, asked.exclude, asked.candidates, asked.category, asked.rank_by
-    )
-
-    def work() -> Response:
-        graph, revision, _ = service.runtime.graph.snapshot
-        items = Predictor(graph, link.model, weight.model if weight else None).recommend(asked.node, query)
-        unknown = items[0].score is None if items else graph.find([asked.node], asked.side)[0] < 0
-        service.metrics.count_lookups(1, int(unknown))
-        models = {"model": model_used(link), "weight_model": model_used(weight)}
-        return reply(
-            models
-            | {
-                "revision": revision,
-                "items": [item._asdict() | {"because": [each._asdict() for each in item.because]} for item in items],
-            }
-        )
-
-    return await service.interactive.run(work)
+    loaded = require_model(service, task, body.model)
+    revision, rows = await service.batcher.answer(loaded, sources, targets, reveal=reveal)
+    return reply({"model": model_used(loaded), "revision": revision, "results": rows})
