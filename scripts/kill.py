@@ -59,9 +59,9 @@ class Trial:
 
     def __init__(self, folder: Path, postgres: Postgres | None, seed: int) -> None:
         self.folder, self.postgres, self.rng = folder, postgres, random.Random(seed)
-        url = postgres and postgres.url()
+        url = postgres.url() if postgres else None
         homes = ("first", "second" if postgres else "first")
-        self.settings = [Settings(home=folder / home, database_url=url) for home in homes]
+        self.settings = [Settings.model_construct(home=folder / home, database_url=url) for home in homes]
         self.ledgers = [Ledger(name, TARGETS, seed + at) for at, name in enumerate("ab")]
         self.servers: dict[int, Server] = {}
         self.weights = {name: {1} for name in FILES}  # one of which all the edges of each file must have
@@ -75,7 +75,7 @@ class Trial:
                 store.import_edges(read_edges(self._write_file(name, 1), Kind.DIRECTED)[0])
             list(trainer.train(store, [MODEL], {"steps": STEPS}, Run()))
             live = LiveGraph(store)
-            store.write(edits.set_edges, [{"source": "warm", "target": "t0", "weight": 1, "time": 1, "types": ["buy"]}])
+            store.write(edits.set_edges, [edits.EdgePatch(source="warm", target="t0", weight=1, time=1, types=["buy"])])
             live.follow()
             Predictor(live.snapshot.graph, store.registry.load(MODEL).model).warm_up()
         if self.postgres:
@@ -124,7 +124,8 @@ class Trial:
     def kill_migration(self) -> bool:
         """Of another database, since nothing may write to one that is being upgraded."""
         shutil.rmtree(self.folder / "old", ignore_errors=True)
-        old = Settings(home=self.folder / "old", database_url=self.postgres and self.postgres.empty_database("old"))
+        url = self.postgres.empty_database("old") if self.postgres else None
+        old = Settings.model_construct(home=self.folder / "old", database_url=url)
         old_database.make(old)
         killed = self._interrupt("migrate", old, "init", "--kind", "directed")
         require(old_database.opens_whole(old), "the migration lost something")

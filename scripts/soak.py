@@ -1,6 +1,6 @@
-"""Mixed reads, writes and model swaps against a scratch server on loopback. Linux only; it needs httpx.
+"""Mixed predictions, lists, timed and typed writes and model swaps against a scratch server on loopback.
 
-Exits with status 1 on any failed request, any lost write, or memory that keeps growing.
+Linux only; it needs httpx. Exits with status 1 on any failed request, any lost write, or memory that keeps growing.
 """
 
 import re
@@ -9,8 +9,9 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import httpx
 import numpy as np
@@ -20,16 +21,22 @@ from harness.deployment import scratch
 from linkcast import terminal
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.learning.model import Run
-from linkcast.terms import Kind
+from linkcast.terms import DISMISS, Kind
 from linkcast_service import trainer
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
 NODES, EDGES, GROUP = 2000, 30_000, 50
+MODELS: dict[str, dict[str, int]] = {"mlink": {"steps": 30}, "next": {"steps": 30, "examples": 2000}, "model-s": {}}
 WRITTEN_NODES = 200  # writes go round a fixed set of edges, so that the graph's own size is flat
 MOST_GROWTH = 1.1  # the peak memory of the last third of the run, against that of the middle third
 
 app = terminal.make_app()
+
+
+class Edge(NamedTuple):
+    weight: float
+    types: set[str]
 
 
 class Load:
@@ -37,7 +44,7 @@ class Load:
         self.address, self.stopping = address, threading.Event()
         self.counts: Counter[str] = Counter()
         self.errors: list[str] = []
-        self.written: dict[tuple[str, str], float] = {}  # what the acknowledged writes add up to
+        self.written: dict[tuple[str, str], Edge] = {}  # what the acknowledged writes add up to
 
     def repeat(self, step: Callable[[httpx.Client, np.random.Generator], None], pause: float, seed: int) -> None:
         rng = np.random.default_rng(seed)
@@ -57,28 +64,57 @@ class Load:
             assert sum(row[task] is not None for row in rows) == len(pairs), "a pair was not answered"
         assert len(ask(client, "POST", "/v1/recommendations", node=ends[0][0])["items"]) == 10, "a short list"
 
+    def browse(self, client: httpx.Client, rng: np.random.Generator) -> None:
+        node, *recent = map(str, rng.choice(NODES, rng.choice([2, 6, 101]), replace=False))
+        bodies: list[tuple[str, dict[str, Any]]] = [
+            ("recommendations", {"node": node, "recent": recent}),
+            ("recommendations", {"recent": recent}),
+            ("recommendations", {"node": f"w{rng.integers(WRITTEN_NODES)}", "model": "recent-walks"}),
+            ("similar", {"node": node}),
+            ("trending", {"category": f"group {rng.integers(NODES // GROUP)}"}),
+            ("trending", {}),
+        ]
+        for route, body in bodies:
+            ids = {item["id"] for item in ask(client, "POST", f"/v1/{route}", **body)["items"]}
+            assert len(ids) == 10, f"a short list from {route}"
+            assert not ids & {body.get("node"), *body.get("recent", ())}, f"{route} listed what it started from"
+
     def write(self, client: httpx.Client, rng: np.random.Generator) -> None:
         pair = f"w{rng.integers(WRITTEN_NODES)}", str(rng.integers(GROUP))
         edge, draw = {"source": pair[0], "target": pair[1]}, rng.random()
+        name = str(rng.choice(["view", "buy", DISMISS], p=[0.6, 0.35, 0.05]))
+        late = datetime.now(UTC) - timedelta(seconds=rng.exponential(60))  # events come a little out of order
+        timed = edge | ({"time": late.isoformat()} if rng.random() < 0.8 else {})
         if draw < 0.4:
-            reply = ask(client, "PUT", "/v1/edges", edges=[edge | {"weight": 5}])
-            self.written[pair] = 5
+            reply = ask(client, "PUT", "/v1/edges", edges=[timed | {"weight": 5, "types": [name]}])
+            self.written[pair] = Edge(5, {name})
         elif draw < 0.8:
             key = {"Idempotency-Key": uuid.uuid4().hex}
             for _ in range(rng.integers(1, 3)):  # sometimes retried
-                reply = ask(client, "POST", "/v1/edges/increment", key, edges=[edge])
-            self.written[pair] = self.written.get(pair, 0) + 1
+                reply = ask(client, "POST", "/v1/edges/increment", key, edges=[timed | {"type": name}])
+            before = self.written.get(pair, Edge(0, set()))
+            self.written[pair] = Edge(before.weight + 1, before.types | {name})
         elif draw < 0.99:
             reply = ask(client, "POST", "/v1/edges/delete", edges=[edge])
             self.written.pop(pair, None)
         else:
             reply = client.delete("/v1/node", params={"id": pair[0]}).raise_for_status().json()
-            self.written = {other: weight for other, weight in self.written.items() if other[0] != pair[0]}
-        (row,) = ask(client, "POST", "/v1/links/weight", pairs=[edge], min_revision=reply["revision"])["results"]
-        assert row["observed"] == self.written.get(pair), "a write was not read back"
+            self.written = {other: kept for other, kept in self.written.items() if other[0] != pair[0]}
+        self._read_back(client, pair, reply["revision"])
+
+    def _read_back(self, client: httpx.Client, pair: tuple[str, str], revision: int) -> None:
+        edge, written = {"source": pair[0], "target": pair[1]}, self.written.get(pair)
+        if written and DISMISS in written.types:
+            options = {"candidates": [pair[1]], "linked": "include", "min_revision": revision}
+            assert not ask(client, "POST", "/v1/recommendations", None, node=pair[0], **options)["items"], (
+                "not dismissed"
+            )
+        else:
+            (row,) = ask(client, "POST", "/v1/links/weight", pairs=[edge], min_revision=revision)["results"]
+            assert row["observed"] == (written and written.weight), "a write was not read back"
 
     def swap(self, client: httpx.Client, rng: np.random.Generator) -> None:
-        for name in ("mlink", "model-s"):
+        for name in MODELS:
             ask(client, "POST", f"/v1/models/{name}/activate", version=1 + self.counts["swap"] % 2)
 
 
@@ -93,9 +129,11 @@ def prepare(store: Store) -> None:
         rng.random(EDGES) < 0.8, sources // GROUP * GROUP + rng.integers(GROUP, size=EDGES), sources[::-1]
     )
     pairs = np.unique(np.column_stack([sources, targets]), axis=0).astype(np.int32)
-    nodes = node_table([str(node) for node in range(NODES)])
-    store.import_edges(EdgeList(Kind.DIRECTED, nodes, pairs, rng.lognormal(pairs[:, 0] / NODES)))
-    for name, settings in (("mlink", {"steps": 30}), ("model-s", {})):
+    groups = [[f"group {node // GROUP}"] for node in range(NODES)]
+    nodes = node_table([str(node) for node in range(NODES)], categories=groups)
+    times = np.datetime64("now", "us") - rng.integers(30 * 86_400, size=len(pairs)).astype("timedelta64[s]")
+    store.import_edges(EdgeList(Kind.DIRECTED, nodes, pairs, rng.lognormal(pairs[:, 0] / NODES), times=times))
+    for name, settings in MODELS.items():
         list(trainer.train(store, [name], settings, Run()))
         store.registry.add(store.registry.checkpoint(name)[0])
 
@@ -106,12 +144,15 @@ def megabytes(pid: int) -> float:
     return sum(int(re.findall(r"Pss:\s+(\d+)", Path(f"/proc/{p}/smaps_rollup").read_text())[0]) for p in pids) / 1024
 
 
-def lost_writes(store: Store, written: dict[tuple[str, str], float]) -> int:
-    edges = store.export()
+def lost_writes(store: Store, written: dict[tuple[str, str], Edge]) -> int:
+    edges, stored = store.export(), {}
     assert edges.weights is not None
+    assert edges.types is not None
     ids = edges.nodes["id"].to_pylist()
-    rows = zip(edges.pairs.tolist(), edges.weights.tolist(), strict=True)
-    stored = {(ids[source], ids[target]): weight for (source, target), weight in rows if ids[source][0] == "w"}
+    for (source, target), weight, mask in zip(edges.pairs, edges.weights, edges.types, strict=True):
+        if ids[source][0] == "w":
+            types = {name for bit, name in enumerate(edges.type_names) if mask >> bit & 1}
+            stored[ids[source], ids[target]] = Edge(weight, types)
     return sum(stored.get(pair) != written.get(pair) for pair in stored.keys() | written.keys())
 
 
@@ -121,7 +162,7 @@ def soak(seconds: Annotated[int, Option(min=9)] = 600, workers: Annotated[int, O
         prepare(store)
         with deployment.start(workers=workers) as (address, pid):
             load, memory = Load(address), []
-            steps = ((load.read, 0.01), (load.read, 0.01), (load.write, 0.002), (load.swap, 3))
+            steps = ((load.read, 0.01), (load.browse, 0.01), (load.write, 0.002), (load.swap, 3))
             threads = [threading.Thread(target=load.repeat, args=(*step, seed)) for seed, step in enumerate(steps)]
             for thread in threads:
                 thread.start()
@@ -144,7 +185,7 @@ def soak(seconds: Annotated[int, Option(min=9)] = 600, workers: Annotated[int, O
     for error in load.errors[:10]:
         print(error)
     print(f"{len(load.errors)} errors, {lost} lost writes; peak memory {middle:.0f} MB, then {last:.0f} MB.")
-    if load.errors or lost or last > MOST_GROWTH * middle or len(load.counts) < 3:
+    if load.errors or lost or last > MOST_GROWTH * middle or len(load.counts) < len(steps):
         raise Exit(1)
 
 

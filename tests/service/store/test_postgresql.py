@@ -108,3 +108,12 @@ def test_a_url_may_name_several_hosts(store, postgres, tmp_path, hosts):
     with Store(Settings(database_url=f"postgresql://linkcast:se,c/ret@{hosts}/postgres?sslmode=disable")) as other:
         assert other.write(edits.delete_edges, []).revision == 1
         assert "se,c" not in other.database.place
+
+
+def test_a_schema_of_its_own_keeps_linkcast_apart_from_tables_of_the_same_names(store):
+    with store.database.writing() as connection:
+        connection.exec_driver_sql("DROP SCHEMA IF EXISTS own CASCADE; CREATE SCHEMA own")
+    url = f"{store.settings.database_url}&options=-csearch_path%3Down"
+    with Store(store.settings.model_copy(update={"database_url": url})) as other:
+        assert other.init(Kind.BIPARTITE)
+    assert store.kind() is Kind.DIRECTED
