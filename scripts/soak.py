@@ -75,7 +75,7 @@ class Load:
             ("trending", {}),
         ]
         for route, body in bodies:
-            ids = {item["id"] for item in ask(client, "POST", f"/v1/{route}", **body)["items"]}
+            ids = {item["candidate"] for item in ask(client, "POST", f"/v1/{route}", **body)["items"]}
             assert len(ids) == 10, f"a short list from {route}"
             assert not ids & {body.get("node"), *body.get("recent", ())}, f"{route} listed what it started from"
 
