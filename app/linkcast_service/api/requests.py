@@ -193,7 +193,7 @@ class ListOptions(Fresh):
     side: NodeSide = Side.SOURCE
     k: Annotated[int, bounded("maximum", "max_rank", ge=1, description="How many to return.")] = 10
     offset: Annotated[int, bounded("maximum", "max_rank", ge=0, description="How many to skip.")] = 0
-    exclude: Annotated[list[Id], Many] = Field([], description="Leave these out.")
+    exclude: Annotated[list[Id], Many] = Field(default_factory=list, description="Leave these out.")
     candidates: Annotated[list[Id], Many] | None = Field(None, description="Rank only these.")
     category: Names = Field(None, description="Only nodes that have any of these categories, in any letter case.")
     exclude_category: Names = Field(None, description="Leave out the nodes that have any of these.")
@@ -202,7 +202,7 @@ class ListOptions(Fresh):
 class RecommendationsOptions(ListOptions, Prediction):
     node: Id | None = Field(None, description="Whom to recommend for. A visitor has `recent` alone.", examples=["SFO"])
     recent: list[Id] = Field(
-        [],
+        default_factory=list,
         max_length=MOST_RECENT,
         fail_fast=True,
         description="Oldest first. They count as the node's newest links, and are not stored.",

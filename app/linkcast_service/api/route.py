@@ -21,7 +21,8 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 ROLE = "x-role"  # the operation's field, in the OpenAPI document, that says which key it needs
 TOKEN = "x-token"  # and the field that says that a token will do
-_BRIEF_BYTES, _BYTES_AN_ITEM = 4096, 40
+_BRIEF_BYTES = 4096
+_BYTES_AN_ITEM = 24  # the shortest pair's, so that parsing one request does not overtake the answering of its like
 
 logger = logging.getLogger(__name__)
 

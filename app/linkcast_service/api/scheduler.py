@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 BRIEF_SECONDS, SHORT_SECONDS = 0.003, 0.025
 SMALL = 256  # items; work of a kind that has not been timed yet counts as short up to this size
+LARGE = 2048  # and past this size none does, since a stream of it would keep the GIL from small requests
 _REMEMBERED = 9  # timings of each kind
 _DELAY_AN_ITEM = 0.001  # seconds of later arrivals that may overtake
 _LULL, _LEAST_PAUSE, _LONGEST_PAUSE = 0.002, 0.01, 1.0
@@ -130,14 +131,14 @@ class Scheduler:
             timings.append(time.perf_counter() - start)
             return result
 
+        known, large = sorted(timings), cost.size > LARGE
+        brief = bool(known) and known[(len(known) - 1) // 2] < BRIEF_SECONDS
         # A busy moment must not send cheap work to wait behind long work, so the fastest timing decides that.
-        known = sorted(timings)
-        if known[0] > SHORT_SECONDS if known else cost.size > SMALL:
-            return await self.bulk.run(timed, cost.size)
+        long = known[0] > SHORT_SECONDS if known else cost.size > SMALL
+        if long or large:
+            return timed() if brief else await self.bulk.run(timed, cost.size)
         with self.bulk.giving_way():
-            if known and known[(len(known) - 1) // 2] < BRIEF_SECONDS:
-                return timed()
-            return await self.short.run(timed, cost.size)
+            return timed() if brief else await self.short.run(timed, cost.size)
 
     async def run_parts(self, cost: Cost, parts: Sequence[Callable[[], Result]]) -> list[Result]:
         if len(parts) == 1:

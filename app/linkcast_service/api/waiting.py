@@ -22,14 +22,14 @@ class Revisions:
     def __init__(self, runtime: Runtime, seconds: float) -> None:
         self._runtime, self._seconds = runtime, seconds
         self._waiting: dict[asyncio.Future[None], int] = {}
-        self._polling = False
+        self._polling = self._newcomers = False
 
     async def reach(self, revision: int | None) -> None:
         """Wait briefly until this process serves the revision."""
         if revision is None or self._served() >= revision:
             return
         reached = asyncio.get_running_loop().create_future()
-        self._waiting[reached] = revision
+        self._waiting[reached], self._newcomers = revision, True
         if not self._polling:
             self._poll()
         try:
@@ -50,8 +50,10 @@ class Revisions:
             if revision <= served and not reached.done():
                 reached.set_result(None)
         self._polling = bool(self._waiting)
-        if self._polling:
+        if self._newcomers:  # one look finds any revision that a client has been told of
+            self._newcomers = False
             self._runtime.hurry()
+        if self._polling:
             asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
 
 

@@ -64,6 +64,7 @@ def _one_bulk_thread(monkeypatch):
 def _nothing_is_slow(monkeypatch):
     """So that a busy machine changes no lane. Work that has not been timed yet still goes by its size."""
     monkeypatch.setattr(scheduler, "SHORT_SECONDS", 3600)
+    monkeypatch.setattr(scheduler, "LARGE", 10**6)
 
 
 def test_work_runs_where_its_own_kind_and_size_have_earned(monkeypatch):
@@ -83,6 +84,8 @@ def test_work_runs_where_its_own_kind_and_size_have_earned(monkeypatch):
     assert [place(Cost("slow model", 10), 1) for _ in range(2)] == ["read", "bulk"]
     assert [place(Cost("middling", 10), 0.01) for _ in range(2)] == ["read", "read"]
     assert [place(Cost("list", 10), seconds) for seconds in (1, 0.001)] == ["MainThread"] * 2
+    assert [place(Cost("middling", 10_000), 0.01) for _ in range(2)] == ["bulk", "bulk"]
+    assert [place(Cost("quick", 10_000), 0.001) for _ in range(2)] == ["bulk", "MainThread"]
     chooser.close()
 
 
