@@ -140,11 +140,12 @@ class Next(ListModel):
         chunks = read_lists(_reported(examples, count, run), self.retrieve, self.inputs, validation=False)
         lists = Lists.joined(validation)
         self.network, gains = fit_ranker(self.name, chunks, lists, self.config, run)
-        ideal = lists.ideals.sum()
+        ideal, baseline = lists.ideals.sum(), lists.gains(lists.baseline)
         self.metrics = {
             "ndcg": float(gains.sum() / ideal),
             "baseline": "recent-walks",
-            "baseline_ndcg": float(lists.gains(lists.baseline).sum() / ideal),
+            "baseline_ndcg": float(baseline.sum() / ideal),
+            "ndcg_error": float(np.sqrt(np.square(gains - baseline).sum()) / ideal),  # of the gap between the two
             "lists": float(len(gains)),
         }
 
