@@ -10,6 +10,7 @@ from linkcast.terms import Kind
 from linkcast_service import trainer
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store, edits
+from linkcast_service.trainer import trial, versions
 
 OLD, RECENT = shuffled(EDGES)[:700], shuffled(EDGES)[700:]
 
@@ -30,23 +31,19 @@ def watcher(store, name, **settings):
 
 def test_a_link_model_is_judged_on_edges_that_it_never_saw_and_then_learns_them(store, monkeypatch):
     list(trainer.train(store, ["walks"], {"steps": 1, "rate": 1e-6}, Run()))
-    watching, seen = watcher(store, "walks", steps=30, rate=0.01), {"graphs": []}
+    watching, graphs = watcher(store, "walks", steps=30, rate=0.01), []
     write(store, RECENT[:10])
     assert list(watching.look()) == []
 
-    train, judge = trainer._train, trainer._link_judge
-    monkeypatch.setattr(trainer, "_train", lambda graph, *rest: seen["graphs"].append(graph) or train(graph, *rest))
-    monkeypatch.setattr(trainer, "_link_judge", lambda *given: judge(*seen.setdefault("judged", given)))
+    fit = versions.fit
+    monkeypatch.setattr(versions, "fit", lambda graph, *rest: graphs.append(graph) or fit(graph, *rest))
     write(store, RECENT[10:])
     (event,) = watching.look()
     assert "walks version 2 is active" in event
-    whole, _, held_out, _ = seen["judged"]
-    judges = {tuple(node.id for node in whole.nodes.get(pair)) for pair in held_out}
-    assert len(judges) == len(RECENT) // 2
-    assert judges <= {row[:2] for row in RECENT}
-    tried, registered = (set(edges_of(graph.edge_list())) for graph in seen["graphs"])
+    tried, registered = (set(edges_of(graph.edge_list())) for graph in graphs)
     assert registered == {row[:2] for row in EDGES}
-    assert tried == registered - judges
+    assert len(registered - tried) == pytest.approx(len(RECENT) / 2, abs=1)
+    assert registered - tried == {row[:2] for row in RECENT[-len(registered - tried) :]}  # the latest
     (version,) = store.registry.versions()
     assert version.metrics["recent_matched_auc"] >= version.metrics["previous_recent_matched_auc"]
     assert list(watching.look()) == []
@@ -60,7 +57,7 @@ def test_links_between_strangers_promote_nothing(store):
 
 def test_an_update_on_watch_takes_in_the_edges_that_judged_it(store, monkeypatch):
     store.registry.add(trained("model-s"))
-    monkeypatch.setattr(trainer, "weight_metrics", lambda *_: {"mse": 0.0})  # a tie, which the new version wins
+    monkeypatch.setattr(trial, "weight_metrics", lambda *_: {"mse": 0.0})  # a tie, which the new version wins
     write(store, [(f"new{n}", "n0-1", 1.0) for n in range(50)])
     assert ["version 2 is active" in event for event in watcher(store, "model-s").look()] == [True]
     embeddings = store.registry.load("model-s").model.embeddings
@@ -69,7 +66,7 @@ def test_an_update_on_watch_takes_in_the_edges_that_judged_it(store, monkeypatch
 
 def test_a_worse_model_is_discarded_and_not_tried_again_at_once(store, monkeypatch):
     store.registry.add(trained("model-s"))
-    monkeypatch.setattr(trainer, "_continue", lambda *_: checkpoint.parse(trained("mean")).model())
+    monkeypatch.setattr(versions, "continued", lambda *_: checkpoint.parse(trained("mean")).model())
     write(store, RECENT[:100])
     watching = watcher(store, "model-s")
     assert ["discarded" in event for event in watching.look()] == [True]
@@ -120,8 +117,67 @@ def test_an_update_takes_in_the_new_edges_and_nodes(store):
         list(trainer.update(store, ["mlink"], Run()))
 
 
-def test_a_list_model_is_judged_by_its_top_ten(store):
-    list(trainer.train(store, ["next"], {"steps": 1, "rate": 1e-6, "examples": 200}, Run()))
+def answer_with(monkeypatch, name, source, **metrics):
+    """Training now gives a copy of the model `source`, under this name and with these figures."""
+
+    def fit(*_):
+        model = checkpoint.parse(trained(source)).model()
+        model.name, model.metrics = name, dict(metrics)
+        return model
+
+    monkeypatch.setattr(versions, "fit", fit)
+
+
+def figures(value, baseline=0.8, links=1000):
+    return {"matched_auc": value, "baseline": "jaccard", "baseline_matched_auc": baseline, "validation_links": links}
+
+
+@pytest.mark.parametrize(
+    ("name", "metrics", "activate", "active"),
+    [
+        ("mlink", figures(0.6), None, False),
+        ("mlink", figures(0.6), True, True),
+        ("mlink", figures(0.78), None, True),
+        ("mlink", figures(0.6, links=6), None, True),
+        ("mlink", {}, None, True),
+        ("walks", figures(0.6), None, True),
+    ],
+)
+def test_a_default_model_clearly_under_its_baseline_waits(store, monkeypatch, name, metrics, activate, active):
+    answer_with(monkeypatch, name, name, **metrics)
+    (version,) = trainer.train(store, [name], {}, Run(), activate=activate)
+    assert version.active == active
+    assert ("0.8 for jaccard" in version.metrics.get("held_back", "")) != active
+
+
+def test_validation_figures_are_compared_with_the_active_ones_only_on_the_same_edges(store, monkeypatch):
+    states = []
+    for metrics in (figures(0.95), figures(0.82), figures(0.82, baseline=0.7)):
+        answer_with(monkeypatch, "walks", "walks", **metrics)
+        states += [version.active for version in trainer.train(store, ["walks"], {}, Run())]
+    assert states == [True, False, True]
+
+
+def test_a_version_that_clearly_loses_on_the_recent_edges_waits(store, monkeypatch):
+    store.registry.add(trained("model-s"))
     write(store, RECENT)
-    (event,) = watcher(store, "next", steps=40, rate=0.01).look()
-    assert "next version 2 is active: its ndcg" in event
+    answer_with(monkeypatch, "model-s", "model-s")
+    fit = versions.fit
+
+    def blind(*given):
+        model = fit(*given)
+        model.predict = checkpoint.parse(trained("mean")).model().predict
+        return model
+
+    monkeypatch.setattr(versions, "fit", blind)
+    (version,) = trainer.train(store, ["model-s"], {}, Run())
+    assert not version.active
+    assert "for version 1" in version.metrics["held_back"]
+
+
+def test_watch_does_not_train_a_first_version_again_at_once(store, monkeypatch):
+    answer_with(monkeypatch, "mlink", "mlink", **figures(0.6))
+    watching = watcher(store, "mlink")
+    assert ["but not activated" in event for event in watching.look()] == [True]
+    write(store, RECENT[:5])
+    assert list(watching.look()) == []

@@ -17,17 +17,21 @@ app = make_app(help="List, add, activate and remove versions of the trained mode
 Name = Annotated[str, Argument(help="The model's name.")]
 
 
-def report_added(version: "Version", activate: bool) -> None:
-    name, number = version.name, version.version
+def report_added(version: "Version", activate: bool | None) -> None:
+    from linkcast_service.store.registry import HELD_BACK
+
+    name, number, metrics = version.name, version.version, dict(version.metrics)
     if version.active:
         state = "and it is active"
-    elif activate:
+    elif fault := metrics.pop(HELD_BACK, None):
+        state = f"but did not activate it: {fault}. To use it anyway, run `linkcast models activate {name} {number}`"
+    elif activate is not False:
         state = f"but a pinned version stays active until `linkcast models activate {name} {number}`"
     else:
         state = f"and it waits for `linkcast models activate {name} {number}`"
     say(f"Registered {name} version {number}, {state}.")
-    if version.metrics:
-        say(f"  {describe_metrics(version.metrics)}")
+    if metrics:
+        say(f"  {describe_metrics(metrics)}")
 
 
 @app.command("list")

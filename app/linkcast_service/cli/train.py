@@ -17,17 +17,20 @@ def train(
     seed: terminal.Seed = 0,
     assignments: terminal.Settings = None,
     embedding: terminal.Embedding = None,
-    activate: Annotated[bool, Option(help="Whether the new version starts to answer.")] = True,
+    activate: Annotated[
+        bool | None,
+        Option("--activate/--no-activate", help="By default a new version answers, unless it is clearly worse."),
+    ] = None,
     incremental: Annotated[bool, Option("--incremental", help="Continue the weight model on the new edges.")] = False,
     watch: Annotated[bool, Option("--watch", help="Keep running, and train again as the graph changes.")] = False,
     interval: Annotated[float, Option(min=0.1, metavar="SECONDS", help="How often --watch looks.")] = 60,
     keep: Annotated[int, Option(min=1, help="How many versions of each model --watch keeps.")] = 5,
     home: Home = None,
 ) -> None:
-    """Train models on the stored graph, and activate them."""
+    """Train models on the stored graph, and activate those that are not clearly worse."""
     names, settings = models or [], terminal.model_settings(assignments, embedding)
-    if watch and (incremental or not activate):
-        raise InputError("--watch decides when to update and to activate: leave out --incremental and --no-activate.")
+    if watch and (incremental or activate is not None):
+        raise InputError("--watch decides when to update and to activate: leave out --incremental and --[no-]activate.")
     if incremental and settings:
         raise InputError("--incremental keeps the active version's settings: leave out --set and --embedding.")
 

@@ -30,6 +30,12 @@ def share_axis(title: str, values: Sequence[np.ndarray] = (), style: str = ".0%"
     return Axis(title, least, 1, {tick: format(tick, style) for tick in ticks})
 
 
+def gain_axis(title: str, values: Sequence[np.ndarray]) -> Axis:
+    """From 0 to just over these values, which for a top ten are often far below 1."""
+    most = 1.05 * float(np.max(values)) or 1.0
+    return Axis(title, 0, most, {tick: f"{tick:.3g}" for tick in _round_numbers(0, most)})
+
+
 def stretched_share_axis(title: str) -> Axis:
     """By square roots, since good models differ only where the share is small."""
     return Axis(title, 0, 1, {tick: f"{tick:.0%}" for tick in (0, 0.01, 0.05, 0.1, 0.25, 0.5, 1)}, np.sqrt)

@@ -1,15 +1,17 @@
 """Which charts a comparison gets, and what they say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from linkcast.evaluation.compare import Comparison
+from linkcast.evaluation.comparison import Comparison
+from linkcast.evaluation.findings import Findings
 from linkcast.evaluation.outcome import Outcome
 from linkcast.terms import Question
 from linkcast_service.report import curves
-from linkcast_service.report.axes import Axis, category_axis, share_axis, stretched_share_axis, weight_axis
+from linkcast_service.report.axes import Axis, category_axis, gain_axis, share_axis, stretched_share_axis, weight_axis
 
 CURVE_POINTS, MOST_DOTS = 200, 1500
 _STEPS = np.linspace(0, 1, CURVE_POINTS + 1)
@@ -35,12 +37,31 @@ def charts_of(comparison: Comparison) -> list[Chart]:
     match comparison.plan.question:
         case Question.LINK:
             note = "The AUC of the links whose less linked end has this many neighbors, against all the random pairs."
-            return [_roc(runs), _precision_recall(runs), *_by_degree(runs, "AUC", curves.link_auc, "links", note)]
+            axis = partial(share_axis, style=".2f")
+            return [_roc(runs), _precision_recall(runs), *_by_degree(runs, "AUC", curves.link_auc, note, axis)]
         case Question.WEIGHT:
             return _predicted_against_true(comparison)
         case Question.RECOMMEND:
-            note = "The recall of the lists for nodes that have this many neighbors."
-            return _by_degree(runs, comparison.titles()["recall"], curves.mean_recall, "nodes", note)
+            assert comparison.findings
+            titles, note = comparison.titles(), "The recall of the lists for nodes that have this many neighbors."
+            by_degree = _by_degree(runs, titles["recall"], curves.mean_recall, note, gain_axis)
+            return [*_over_time(comparison.findings, titles["ndcg"]), *by_degree]
+
+
+def _over_time(findings: Findings, metric: str) -> list[Chart]:
+    times = findings.links["times"]
+    if not (periods := curves.periods(times)):
+        return []
+    lines = np.array([list(findings.figures("ndcg", cases).values()) for cases in periods]).T
+    starts = [times[cases[0]].item() for cases in periods]
+    style = "%d %b\n%H:%M" if (starts[-1] - starts[0]).days < 2 * len(starts) else "%d %b\n%Y"
+    x = category_axis("Start of the period (UTC)", [format(start, style) for start in starts])
+    note = (
+        f"Each period has about {len(periods[0]):,} tested links. A model is trained once, before the first: "
+        "if it falls back towards the others, it needs training that often."
+    )
+    series = [Series(row, np.arange(len(periods)), line, "marked") for row, line in enumerate(lines)]
+    return [Chart("Quality over time", note, x, gain_axis(metric, list(lines)), series)]
 
 
 def _roc(runs: Sequence[Sequence[Outcome]]) -> Chart:
@@ -68,16 +89,20 @@ def _precision_recall(runs: Sequence[Sequence[Outcome]]) -> Chart:
 
 
 def _by_degree(
-    runs: Sequence[Sequence[Outcome]], metric: str, measure: curves.Measure, cases: str, note: str
+    runs: Sequence[Sequence[Outcome]],
+    metric: str,
+    measure: curves.Measure,
+    note: str,
+    y_axis: Callable[[str, Sequence[np.ndarray]], Axis],
 ) -> list[Chart]:
     """No chart if too few cases were held out. Every model has the same cases."""
     if not (bands := curves.degree_bands(runs[0])):
         return []
     lines = [curves.by_band(own, bands, measure) for own in runs]
     names = [f"{_band_name(band)}\n({band.cases:,})" for band in bands]
-    x = category_axis(f"Degree in training (and number of {cases})", names)
+    x = category_axis("Degree in training (and number of links)", names)
     series = [Series(row, np.arange(len(bands)), line, "marked") for row, line in enumerate(lines)]
-    return [Chart("Accuracy by node degree", note, x, share_axis(metric, lines, ".2f"), series)]
+    return [Chart("Accuracy by node degree", note, x, y_axis(metric, lines), series)]
 
 
 def _band_name(band: curves.Band) -> str:

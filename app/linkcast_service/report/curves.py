@@ -10,6 +10,7 @@ from linkcast.evaluation.outcome import Outcome
 from linkcast.learning.metrics import auc
 
 MOST_BANDS, FEWEST_IN_BAND = 7, 5
+MOST_PERIODS, FEWEST_IN_PERIOD = 6, 25
 
 
 class Band(NamedTuple):
@@ -40,7 +41,7 @@ def precisions(outcomes: Sequence[Outcome], recalls: np.ndarray) -> np.ndarray:
 def degree_bands(outcomes: Sequence[Outcome]) -> list[Band]:
     """Degree 0, then ranges that grow by a power of two. One with too few cases to measure is left out."""
     degrees = np.concatenate([outcome.details["degrees"] for outcome in outcomes])
-    growth = 2 ** max(1, -(-int(degrees.max()).bit_length() // MOST_BANDS))
+    growth = 2 ** max(1, -(-int(degrees.max(initial=0)).bit_length() // MOST_BANDS))
     ranges = [(0, 0), *((growth**power, growth ** (power + 1) - 1) for power in range(MOST_BANDS))]
     bands = [Band(least, most, int(np.sum((least <= degrees) & (degrees <= most)))) for least, most in ranges]
     return [band for band in bands if band.cases >= FEWEST_IN_BAND]
@@ -55,12 +56,19 @@ def by_band(outcomes: Sequence[Outcome], bands: Sequence[Band], measure: Measure
     return np.array(totals) / [band.cases for band in bands]
 
 
+def periods(times: np.ndarray) -> list[np.ndarray]:
+    """The cases that have a time, in time order and in parts of equal size. No parts, if there could be only one."""
+    timed = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnat(times))]
+    count = min(len(timed) // FEWEST_IN_PERIOD, MOST_PERIODS)
+    return np.array_split(timed, count) if count > 1 else []
+
+
 def link_auc(outcome: Outcome, cases: np.ndarray) -> float:
     return auc(outcome.details["links"][cases], outcome.details["uniform"])
 
 
 def mean_recall(outcome: Outcome, cases: np.ndarray) -> float:
-    return float(outcome.details["recall"][cases].mean())
+    return float(outcome.details["recall"][cases].sum() / outcome.details["shares"][cases].sum())
 
 
 def _truth_and_scores(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from linkcast.errors import InputError
-from linkcast.evaluation.compare import Comparison, format_figure
+from linkcast.evaluation.comparison import Comparison, format_figure
 from linkcast.terms import Question
 from linkcast_service.report.charts import charts_of
 
@@ -29,10 +29,22 @@ _MEANINGS = {
     "mae": "The mean error, in the graph's own units. Lower is better.",
     "spearman": "How well the predictions put the links in order of weight. 1 is perfect.",
     "coverage": "The share of true weights inside the 80% interval. 0.8 is ideal.",
+    "ndcg": "How often the list holds the link that is then made, with more credit for the top of the list.",
     "recall": "The share of a node's held-out links that its list holds, of as many as would fit.",
-    "ndcg": "The same, with more credit for the top of the list.",
+    "catalogue": "The share of the linked targets that are on at least one of the tested lists.",
 }
-_BEST = {"mse": min, "mae": min, "coverage": None}  # otherwise the highest; a wide interval covers with no merit
+_NOT_AS_STORED = {
+    Question.RECOMMEND: (
+        "They come from fewer links, which also chose the epoch, and count a link by how much it is liked. "
+        "They include the first link of a node, which is left out here."
+    ),
+    Question.LINK: "They come from fewer links, which also chose the epoch, and from a model trained on more edges.",
+    Question.WEIGHT: (
+        "They come from edges that also chose the epoch, and whose reverse edges stay in training. Here a directed "
+        "edge is held out with its reverse, so where the two weigh alike, the errors are much larger."
+    ),
+}
+_BEST = {"mse": min, "mae": min, "coverage": None, "catalogue": None}  # else the highest; guessing covers much
 
 
 def check_path(path: Path) -> None:
@@ -62,6 +74,7 @@ def write_report(comparisons: Sequence[Comparison], path: Path) -> None:
     page = templates.get_template("page.html").render(
         graph=comparisons[0].graph,
         made=f"linkcast {version('linkcast')} on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC",
+        verdict=comparisons[0].verdict(),
         sections=list(map(_section, comparisons)),
         zip=zip,
     )
@@ -80,7 +93,9 @@ def _section(comparison: Comparison) -> dict[str, Any]:
         "caption": f"{comparison.caption()} Seed {comparison.plan.seed}.",
         "columns": {title: _MEANINGS[name] for name, title in titles.items()},
         "rows": rows,
+        "groups": (comparison.group_caption(), *comparison.by_group()) if comparison.findings else None,
         "charts": charts_of(comparison),
+        "not_as_stored": _NOT_AS_STORED[comparison.plan.question],
     }
 
 

@@ -21,6 +21,7 @@ from linkcast_service.store.tables import active_models, checkpoints, models
 if TYPE_CHECKING:
     from linkcast.learning.model import Model
 
+HELD_BACK = "held_back"  # a metric: why the trainer did not activate this version
 _PART = 4 * 2**20
 _VERSIONS = (
     sa.select(models, active_models.c.pinned, active_models.c.previous)

@@ -1,43 +1,40 @@
-"""Comparing models: each is trained afresh on the same splits, and tested on the same held-out pairs."""
+"""Comparing models: each is trained afresh on the same splits, and tested on the same held-out links."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linkcast.errors import InputError
+from linkcast.evaluation.comparison import Comparison
+from linkcast.evaluation.findings import TRENDING
+from linkcast.evaluation.history import History, only_linked_nodes
 from linkcast.evaluation.links import LinkTest
+from linkcast.evaluation.listers import ITEM_TO_ITEM, POPULAR, RIVALS
+from linkcast.evaluation.lists import ListTest
 from linkcast.evaluation.outcome import Outcome
-from linkcast.evaluation.recommendations import POPULAR, RecommendationTest
+from linkcast.evaluation.plan import Plan
 from linkcast.evaluation.weights import evaluate_weights
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
-from linkcast.learning.catalog import lookup
+from linkcast.learning.catalog import lookup, model_names
 from linkcast.learning.model import Progress, no_progress
 from linkcast.learning.settings import make_config, share_settings
 from linkcast.learning.splits import split_edges
 from linkcast.learning.training import train
-from linkcast.terms import Device, Question, Split, Task
+from linkcast.terms import Question, Task
 
+DEFAULT_PLAN = Plan()
 DEFAULTS = {
+    Question.RECOMMEND: ("next",),
     Question.LINK: ("mlink", "adamic-adar", "preferential-attachment", "pagerank"),
     Question.WEIGHT: ("model-s",),
-    Question.RECOMMEND: ("mlink",),
 }
-BASELINES = {Question.LINK: (), Question.WEIGHT: ("mean",), Question.RECOMMEND: ("pagerank", POPULAR)}  # always shown
-_TITLES = {
-    "auc": "AUC",
-    "average_precision": "AP",
-    "matched_auc": "AUC, degrees matched",
-    "hits": "Hits@{k}",
-    "mrr": "MRR",
-    "mse": "MSE",
-    "mae": "MAE",
-    "spearman": "Rank correlation",
-    "coverage": "Coverage",
-    "recall": "Recall@{k}",
-    "ndcg": "NDCG@{k}",
+BASELINES = {  # always shown
+    Question.RECOMMEND: ("recent-walks", ITEM_TO_ITEM, TRENDING, POPULAR),
+    Question.LINK: (),
+    Question.WEIGHT: ("mean",),
 }
 
 
@@ -49,112 +46,91 @@ class Contender(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
-@dataclass(frozen=True)
-class Plan:
-    question: Question = Question.LINK
-    splits: int = 3
-    split: Split = Split.RANDOM  # by time there is one split, and repeats differ only in their seeds
-    train_share: float = 0.8
-    k: int = 10
-    seed: int = 0
-    device: Device = Device.AUTO
-    ranked: int = 500  # how many links or nodes the ranking metrics sample: each costs about 100 scores
-    all_nodes: bool = False  # as papers do, also test links whose ends are known only through held-out links
-
-
-@dataclass(frozen=True)
-class Comparison:
-    plan: Plan
-    graph: dict[str, Any]  # kind, nodes, edges
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)  # by label, one a split
-
-    def titles(self) -> dict[str, str]:
-        """Each metric's heading, in column order."""
-        return {name: _TITLES[name].format(k=self.plan.k) for name in next(iter(self.outcomes.values()))[0].metrics}
-
-    def caption(self) -> str:
-        plan, held_out = self.plan, f"{1 - self.plan.train_share:.0%} of {self.graph['edges']:,} edges"
-        how = f"the latest {held_out}" if plan.split is Split.TIME else f"a random {held_out}"
-        runs = "One run" if plan.splits == 1 else f"Mean ± standard deviation of {plan.splits} runs, each"
-        if plan.question is not Question.LINK or plan.all_nodes:
-            return f"{runs} tested on {how}."
-        tested = np.mean([len(outcome.details["links"]) for outcome in next(iter(self.outcomes.values()))])
-        return f"{runs} tested on {how}: on {tested:,.0f} of those whose ends both have a link in training."
-
-    def summary(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """By label and metric: `mean`, `spread` (the standard deviation) and `splits`; None where undefined."""
-        return {
-            label: {name: _summarize([outcome.metrics[name] for outcome in outcomes]) for name in self.titles()}
-            for label, outcomes in self.outcomes.items()
-        }
-
-
-def _summarize(values: list[float]) -> dict[str, Any]:
-    known = [value for value in values if not np.isnan(value)]
-    return {
-        "mean": float(np.mean(known)) if known else None,
-        "spread": float(np.std(known, ddof=1)) if len(known) > 1 else None,
-        "splits": [None if np.isnan(value) else value for value in values],
-    }
-
-
-def format_figure(figure: Mapping[str, Any]) -> str:
-    """One cell of `Comparison.summary`, as text."""
-    if figure["mean"] is None:
-        return "-"
-    size = abs(figure["mean"])
-    style = ".2e" if 0 < size < 0.001 or size >= 1e12 else ".4f" if size < 100 else ",.0f"
-    return f"{figure['mean']:{style}}" + ("" if figure["spread"] is None else f" ± {figure['spread']:{style}}")
-
-
 def contenders(question: Question, names: Sequence[str], settings: Mapping[str, Any]) -> list[Contender]:
     """The named models, or the default ones, each with those of the settings that it has."""
-    names = [name for name in names or DEFAULTS[question] if name not in BASELINES[question]] or BASELINES[question][:1]
-    return [Contender(name, name, own) for name, own in share_settings(names, settings).items()]
+    names = names or DEFAULTS[question]
+    shared = share_settings([name for name in names if name not in RIVALS], settings)
+    return [Contender(name, name, shared.get(name, {})) for name in names]
 
 
 def compare(
     edges: EdgeList,
     models: Sequence[str | Contender] = (),
-    plan: Plan = Plan(),
+    plan: Plan = DEFAULT_PLAN,
     progress: Progress = no_progress,
 ) -> Comparison:
     named = [*(models or DEFAULTS[plan.question]), *BASELINES[plan.question]]
-    entered = {c.label: c for c in (Contender(m, m) if isinstance(m, str) else m for m in named)}
-    for contender in entered.values():  # so that a mistake is found before any training
-        if (contender.name, plan.question) != (POPULAR, Question.RECOMMEND):
+    entered: dict[str, Contender] = {}
+    for contender in (Contender(each, each) if isinstance(each, str) else each for each in named):
+        entered.setdefault(contender.label, contender)
+        if contender.name not in RIVALS or plan.question != Question.RECOMMEND:  # mistakes come before any training
             lookup(contender.name, Task(plan.question))
             make_config(contender.name, contender.settings)
-    if not 0 < plan.train_share < 1 or plan.splits < 1 or plan.k < 1:
-        raise InputError("The training share must lie between 0 and 1, and the splits and k must be at least 1.")
 
-    whole = Graph.build(edges)
-    comparison = Comparison(plan, {"kind": whole.kind, "nodes": whole.node_count, "edges": whole.edge_count})
-    for index in range(plan.splits):
-        rng = np.random.default_rng([plan.seed, index])
-        known, hidden = split_edges(edges, plan.train_share, rng, by_time=plan.split is Split.TIME)
-        if not len(hidden):
-            raise InputError(f"The graph's {whole.edge_count} edges leave none to hold out. Import more edges.")
-        graph = Graph.build(known)
-        judge = _judge(plan, whole, known, graph, hidden, rng)
-        for label, name, settings in entered.values():
-            progress("Evaluating", sum(map(len, comparison.outcomes.values())), plan.splits * len(entered))
-            model = None
-            if name != POPULAR:
-                model = train(graph, name, settings, seed=plan.seed + index, device=plan.device, progress=progress)
-            comparison.outcomes.setdefault(label, []).append(judge(model))
-    progress("Evaluating", plan.splits * len(entered), plan.splits * len(entered))
-    return comparison
+    history = History(edges)
+    plan, cutoff = plan.settled(history, by_pairs=any(each.name in model_names(Task.LINK) for each in entered.values()))
+    outcomes: dict[str, list[Outcome]] = {label: [] for label in entered}
+    left_out: Counter[str] = Counter()
+    for index in range(plan.splits or 1):
+        run = _Run(history, plan, cutoff, index, progress)
+        for own, outcome in zip(outcomes.values(), run.outcomes(list(entered.values()), left_out), strict=True):
+            own.append(outcome)
+
+    graph = {"kind": edges.kind, "nodes": len(edges.nodes), "edges": int(history.is_link.sum())}
+    held_out: dict[str, Any] = {"edges": len(run.hidden)} | ({} if cutoff is None else _dates(history, cutoff))
+    return Comparison(plan, graph, held_out | ({"left_out": dict(left_out)} if left_out else {}), outcomes)
 
 
-def _judge(
-    plan: Plan, whole: Graph, known: EdgeList, graph: Graph, hidden: EdgeList, rng: np.random.Generator
-) -> Callable[[Any], Outcome]:
-    if plan.question is Question.WEIGHT:
-        return lambda model: evaluate_weights(model, known, graph, hidden)
-    test = (
-        LinkTest.draw(whole, graph, hidden, plan.ranked, rng, plan.all_nodes)
-        if plan.question is Question.LINK
-        else RecommendationTest.draw(graph, hidden, plan.ranked, rng)
-    )
-    return lambda model: test.outcome(model, plan.k)
+class _Run:
+    """One split. Each test is drawn first, so that a graph with too little to test is refused before any training."""
+
+    def __init__(self, history: History, plan: Plan, cutoff: int | None, index: int, progress: Progress) -> None:
+        self._history, self._plan, self._cutoff, self._progress = history, plan, cutoff, progress
+        self._seed, self._rng = plan.seed + index, np.random.default_rng([plan.seed, index])
+        if cutoff is None:
+            self.known, hidden = split_edges(history.edges, plan.train_share, self._rng)
+            self.hidden = hidden.links()
+        else:
+            self.known, self.hidden = history.before(cutoff), history.edges.take(history.later(cutoff))
+        if not len(self.hidden):
+            raise InputError(f"The graph's {history.is_link.sum()} edges leave none to hold out. Import more edges.")
+
+    def outcomes(self, entered: Sequence[Contender], left_out: Counter[str]) -> list[Outcome]:
+        plan = self._plan
+        if plan.question == Question.RECOMMEND:
+            lists = self._list_test()
+            left_out.update(lists.left_out)
+            return lists.outcomes(self._trained(entered), plan.k, self._progress)
+        graph = Graph.build(self.known)
+        if plan.question == Question.WEIGHT:
+            return [evaluate_weights(model, self.known.links(), graph, self.hidden) for model in self._trained(entered)]
+        whole = Graph.build(self._history.edges, graph.nodes)
+        links = LinkTest.draw(whole, graph, self.hidden, plan.ranked, self._rng, plan.all_nodes)
+        return [links.outcome(model, plan.k) for model in self._trained(entered)]
+
+    def _list_test(self) -> ListTest:
+        most, liked_from = self._plan.lists, self._plan.liked_from
+        assert most
+        if self._cutoff is None:
+            return ListTest.hidden(self.known, self.hidden, most, self._rng, liked_from)
+        return ListTest.replay(self._history, self._cutoff, most, self._rng, liked_from)
+
+    def _trained(self, entered: Sequence[Contender]) -> list[Any]:
+        graph = Graph.build(self.known if self._cutoff is None else only_linked_nodes(self.known))
+        return [
+            RIVALS[name]
+            if name in RIVALS
+            else train(graph, name, settings, seed=self._seed, device=self._plan.device, progress=self._progress)
+            for _, name, settings in entered
+        ]
+
+
+def _dates(history: History, cutoff: int) -> dict[str, str | None]:
+    """When the first link of training was made, and the first and the last that are held out."""
+    timed, later = history.is_link & history.is_timed, history.later(cutoff)
+    earlier, after = history.times(timed & ~later), history.times(timed & later)
+    ends = {"first": (earlier, np.min), "from": (after, np.min), "until": (after, np.max)}
+    return {
+        name: str(np.datetime_as_string(pick(times), "s", "UTC")) if len(times) else None
+        for name, (times, pick) in ends.items()
+    }

@@ -28,11 +28,14 @@ def hits_and_reciprocal_rank(positive: np.ndarray, negatives: np.ndarray, k: int
     return float(hits.mean()), float(np.mean((harmonic[above + tied] - harmonic[above]) / tied))
 
 
-def recall_and_ndcg(hits: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
-    """Recall@k and NDCG@k from bool[nodes, k] and each node's number of hidden links. A full list can score 1."""
-    possible = np.minimum(wanted, hits.shape[1])
-    gains = 1 / np.log2(np.arange(hits.shape[1]) + 2)
-    return float(np.mean(hits.sum(1) / possible)), float(np.mean(hits @ gains / np.cumsum(gains)[possible - 1]))
+def list_credits(found: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What each link adds to its list's Recall@k and NDCG@k. A full list can score 1.
+
+    `found` is bool[links, k], true where the list holds the link, and `wanted` is how many links that list should hold.
+    """
+    possible = np.minimum(wanted, found.shape[1])
+    gains = 1 / np.log2(np.arange(found.shape[1]) + 2)
+    return found.sum(1) / possible, found @ gains / np.cumsum(gains)[possible - 1]
 
 
 def best_epoch(errors: np.ndarray) -> int:

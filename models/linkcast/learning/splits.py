@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.errors import InputError, TrainingError
+from linkcast.errors import TrainingError
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.terms import Kind, target_side
@@ -14,27 +14,14 @@ MOST_DRAWN = 1 << 22
 MATCHED_A_LINK = 4
 
 
-def split_edges(
-    edges: EdgeList, train_share: float, rng: np.random.Generator, by_time: bool = False
-) -> tuple[EdgeList, EdgeList]:
-    """A training and a test part over the same nodes, without self-loops.
-
-    An edge and its reverse fall in the same part: at random, or by the earlier of their times.
-    """
+def split_edges(edges: EdgeList, train_share: float, rng: np.random.Generator) -> tuple[EdgeList, EdgeList]:
+    """A random training and test part, without self-loops. An edge and its reverse fall in the same part."""
     edges = edges.without_loops()
+    position = rng.permutation(len(edges))
     if edges.kind is Kind.DIRECTED:
         ends = np.sort(edges.pairs).astype(np.int64)
-        codes, first, group = np.unique(ends[:, 0] << 32 | ends[:, 1], return_index=True, return_inverse=True)
-        position = rng.permutation(len(edges))[first][group]
-    else:
-        codes = group = np.arange(len(edges))
-        position = rng.permutation(len(edges))
-    if by_time:
-        if edges.times is None or np.isnat(edges.times).any():
-            raise InputError("A split by time needs a time on every edge. Import times, or split at random.")
-        earliest = np.full(len(codes), np.iinfo(np.int64).max)
-        np.minimum.at(earliest, group, edges.times.astype(np.int64))
-        position = np.unique(earliest[group], return_inverse=True)[1] * len(edges) + position
+        _, first, group = np.unique(ends[:, 0] << 32 | ends[:, 1], return_index=True, return_inverse=True)
+        position = position[first][group]
     cut = int(np.ceil(train_share * len(edges))) - 1
     in_train = position <= np.partition(position, cut)[cut] if cut >= 0 else np.zeros(len(edges), bool)
     return edges.take(in_train), edges.take(~in_train)

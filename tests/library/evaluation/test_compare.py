@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,8 +6,9 @@ from hypothesis import strategies as st
 from tests import graphs
 
 from linkcast.errors import InputError, NotFoundError
-from linkcast.evaluation.compare import Contender, Plan, compare
+from linkcast.evaluation.compare import Contender, compare
 from linkcast.evaluation.links import LinkTest
+from linkcast.evaluation.plan import Plan
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.splits import NonEdges, split_edges
 from linkcast.links.validation import hold_out
@@ -20,22 +19,13 @@ def unordered(pairs):
     return set(map(frozenset, pairs.tolist()))
 
 
-@given(rows=graphs.random_rows(), share=st.floats(0.1, 0.9), by_time=st.booleans())
-def test_no_pair_is_in_both_parts_in_either_order(kind, rows, share, by_time):
-    rng, edges = np.random.default_rng(0), graphs.edge_list(kind, rows)
-    edges = replace(edges, times=rng.integers(9, size=len(edges)).astype("datetime64[us]"))
-    known, hidden = split_edges(edges, share, rng, by_time)
+@given(rows=graphs.random_rows(), share=st.floats(0.1, 0.9))
+def test_no_pair_is_in_both_parts_in_either_order(kind, rows, share):
+    edges = graphs.edge_list(kind, rows)
+    known, hidden = split_edges(edges, share, np.random.default_rng(0))
     assert not unordered(known.pairs) & unordered(hidden.pairs)
     assert len(known) + len(hidden) == len(edges)
     assert 0 <= len(known) - np.ceil(share * len(edges)) <= (kind == "directed")
-    if by_time and len(hidden):
-        first_times = [min(known.times[np.isin(known.pairs, pair).all(1)]) for pair in known.pairs]
-        assert max(first_times) <= hidden.times.min()
-
-
-def test_a_split_by_time_needs_times():
-    with pytest.raises(InputError, match="time on every edge"):
-        split_edges(graphs.edge_list("directed", ["ab", "bc"]), 0.5, np.random.default_rng(0), by_time=True)
 
 
 def test_validation_links_are_not_in_the_graph_that_is_trained_on(kind):
@@ -85,9 +75,10 @@ def test_disjoint_pairs_are_nothing_to_test_on():
 
 def test_recommendations_are_judged_beside_their_baselines(kind):
     edges = graphs.edge_list(kind, graphs.planted_edges(kind))
-    summary = compare(edges, ["resource-allocation"], Plan(Question.RECOMMEND, splits=1)).summary()
-    assert list(summary) == ["resource-allocation", "pagerank", "popular"]
-    assert summary["pagerank"]["recall"]["mean"] > 2 * summary["popular"]["recall"]["mean"] > 0
+    summary = compare(edges, ["resource-allocation"], Plan(Question.RECOMMEND, lists=40)).summary()
+    assert list(summary) == ["resource-allocation", "recent-walks", "item-to-item", "trending", "popular"]
+    *personal, _, popular = (figures["recall"]["mean"] for figures in summary.values())
+    assert min(personal) > 2 * popular > 0
 
 
 def test_ranks_are_undefined_where_there_are_too_few_unlinked_pairs():

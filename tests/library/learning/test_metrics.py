@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, ndcg_score, roc_auc_score
 
-from linkcast.learning.metrics import auc, average_precision, hits_and_reciprocal_rank, recall_and_ndcg
+from linkcast.learning.metrics import auc, average_precision, hits_and_reciprocal_rank, list_credits
 
 scores = st.lists(st.integers(0, 5), min_size=1, max_size=20).map(np.array)
 
@@ -29,6 +29,8 @@ def test_ranks_are_the_mean_over_every_way_to_break_ties(row, k):
 
 def test_recall_and_ndcg():
     relevant = np.array([[0, 1, 0, 1, 0, 0], [1, 0, 1, 1, 1, 1]])
-    recall, ndcg = recall_and_ndcg(relevant[:, :3] > 0, relevant.sum(1))
+    lists, places = relevant.nonzero()
+    credits = list_credits(places[:, None] == np.arange(3), relevant.sum(1)[lists])
+    recall, ndcg = np.sum(credits, 1) / 2
     assert recall == pytest.approx((1 / 2 + 2 / 3) / 2)
     assert ndcg == pytest.approx(ndcg_score(relevant, [range(6, 0, -1)] * 2, k=3))

@@ -5,7 +5,8 @@ import re
 import pytest
 from tests.graphs import planted_edges
 
-QUICK = ("--splits", 1, "--model", "jaccard", "--report", "report.html")
+LINKS = ("--splits", 1, "--lists", 10, "--model", "jaccard", "--report", "report.html")
+QUICK = (*LINKS, "--model", "trending")
 
 
 def chart_titles(page):
@@ -16,11 +17,13 @@ def test_one_command_gives_links_and_weights_on_a_page_that_needs_nothing_else(i
     options = ("--model", "walks", "--model", "sbm", "--set", "steps=5", "--json")
     tasks = json.loads(imported("evaluate", *QUICK, *options).out)["tasks"]
     assert {task: list(found["models"]) for task, found in tasks.items()} == {
+        "recommend": ["trending", "recent-walks", "item-to-item", "popular"],
         "link": ["jaccard", "walks"],
         "weight": ["sbm", "mean"],
     }
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert chart_titles(page) == [
+        "Accuracy by node degree",
         "ROC curve",
         "Precision and recall",
         "Accuracy by node degree",
@@ -39,11 +42,11 @@ def test_with_no_weights_or_too_few_the_links_are_still_reported(linkcast, write
     rows = [(*ends, weight if at < weighted else "") for at, (*ends, weight) in enumerate(planted_edges("bipartite"))]
     linkcast("import", write("edges.csv", "source,target,weight", rows), "--kind", "bipartite")
     assert ("The weights are left out" in linkcast("evaluate", *QUICK).err) == bool(weighted)
-    assert len(chart_titles((tmp_path / "report.html").read_text(encoding="utf-8"))) == 3
+    assert len(chart_titles((tmp_path / "report.html").read_text(encoding="utf-8"))) == 4
 
 
 def test_a_named_task_is_reported_alone(imported, tmp_path):
-    imported("evaluate", "--task", "recommend", *QUICK)
+    imported("evaluate", "--task", "recommend", *LINKS)
     assert chart_titles((tmp_path / "report.html").read_text(encoding="utf-8")) == ["Accuracy by node degree"]
 
 
