@@ -7,6 +7,7 @@ from functools import cached_property
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 from linkcast_service.store import Loaded, Snapshot
+from linkcast_service.store.quality import Measurement
 
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # which prometheus_client reads when it is imported
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -37,6 +38,12 @@ class Metrics:
         self._edges = gauge("edges", "Edges in the graph, without self-loops.", "max")
         self._versions = gauge("model_version", "The version being served, or 0.", "min", "model")
         self._failed = gauge("model_failed", "1 if the active version could not be loaded.", "max", "model")
+        self._quality = {
+            "ndcg": gauge("quality_ndcg", "NDCG@10 on the links that arrived lately.", "mostrecent", "list"),
+            "hit_rate": gauge("quality_hit_rate", "The share of them in the top ten.", "mostrecent", "list"),
+        }
+        self._quality_links = gauge("quality_links", "How many links those figures rest on.", "mostrecent")
+        self._quality_time = gauge("quality_timestamp_seconds", "When they were last measured, or 0.", "mostrecent")
         self._series: dict[tuple[str, str, int], tuple[Counter, Histogram]] = {}  # `labels` is slow
         self._models: set[str] = set()
 
@@ -70,6 +77,13 @@ class Metrics:
         for name in self._models:
             self._versions.labels(name).set(serving[name].version or 0 if name in serving else 0)
             self._failed.labels(name).set(name in failed)
+
+    def show_quality(self, pooled: Measurement | None) -> None:
+        self._quality_links.set(pooled.links if pooled else 0)
+        self._quality_time.set(pooled.created.timestamp() if pooled else 0)
+        for name, figures in pooled.figures().items() if pooled else ():
+            for figure, value in figures.items():
+                self._quality[figure].labels(name).set(value)
 
     def render(self) -> bytes:
         if SHARED_FOLDER not in os.environ:

@@ -184,10 +184,26 @@ class Defaults(BaseModel):
     weight: ModelUsed | None
 
 
+class ListQuality(BaseModel):
+    hit_rate: float = Field(description="The share of the links that were in the top ten.", examples=[0.21])
+    ndcg: float = Field(description="NDCG@10: the same, with more credit for the top.", examples=[0.12])
+
+
+class Measurement(ModelUsed):
+    created: datetime
+    revision: int = Field(description="The links were made up to this revision, and after the measurement before.")
+    links: int = Field(description="How many were tested.", examples=[300])
+    model: ListQuality
+    trending: ListQuality
+
+
 class Models(BaseModel):
     models: list[ModelVersion] = Field(description="By name, then by version.")
     defaults: Defaults = Field(description="What answers a request that names no model.")
     heuristics: list[str] = Field(description="The link models that need no training.")
+    quality: list[Measurement] = Field(
+        description="How well the default lists foresaw the links that arrived, oldest first. From `train --watch`."
+    )
 
 
 class Health(BaseModel):

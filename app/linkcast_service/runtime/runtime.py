@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,11 +11,13 @@ from linkcast.predictor import Predictor
 from linkcast_service.metrics import Metrics
 from linkcast_service.runtime.live_graph import LiveGraph
 from linkcast_service.runtime.live_models import LiveModels
-from linkcast_service.store import Store
+from linkcast_service.store import Store, quality
 from linkcast_service.store.idempotency import Once
 from linkcast_service.store.revision import Edit, Written
 
 Argument = TypeVar("Argument")
+
+POLLS_A_QUALITY = 20  # the trainer measures far less often than servers poll
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +31,7 @@ class Runtime:
     def __init__(self, store: Store, metrics: Metrics) -> None:
         self.store, self.ready, self._metrics = store, threading.Event(), metrics
         self._stopping, self._behind = False, threading.Event()
+        self._quality_due = 0.0
         self._threads: list[tuple[threading.Thread, threading.Event]] = []
 
     def start(self, on_ready: Callable[[], None]) -> None:
@@ -84,6 +88,9 @@ class Runtime:
     def _follow_models(self) -> None:
         self.models.follow()
         self._metrics.show_models(self.models.serving, self.models.failures)
+        if time.monotonic() >= self._quality_due:
+            self._metrics.show_quality(quality.pooled(quality.latest(self.store.database, quality.MOST_POOLED)))
+            self._quality_due = time.monotonic() + POLLS_A_QUALITY * self.store.settings.poll_interval
 
     def _repeat(self, task: str, step: Callable[[], bool | None], wake: threading.Event | None = None) -> None:
         """Run `step` at each poll until it returns true. A fault is logged when it starts and when it ends."""

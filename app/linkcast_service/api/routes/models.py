@@ -12,22 +12,25 @@ from linkcast_service.api.route import guarded_router, reply
 from linkcast_service.api.routes.predictions import model_used
 from linkcast_service.api.service import service_of
 from linkcast_service.runtime.live_models import LiveModels
-from linkcast_service.store import Version
+from linkcast_service.store import Version, quality
 
 router = guarded_router("models")
 
 Name = Annotated[str, Path(examples=["mlink"])]
 _SHOWN = [name for name in replies.ModelVersion.model_fields if name in Version._fields]
+_MEASURED = [name for name in replies.Measurement.model_fields if name in quality.Measurement._fields]
 
 
 @router.get("/models", response_model=replies.Models)
 async def list_models(request: Request) -> Response:
-    """Every trained version with its metrics, and which ones are active, pinned and being served."""
+    """Every trained version with its metrics, which ones are active, pinned and served, and how the lists do."""
     service = service_of(request)
     versions, live = await service.scheduler.admin.run(service.runtime.store.registry.versions), service.runtime.models
     defaults = {task.value: model_used(live.choose(task, None)) for task in Task}
     known = [_describe(version, live) for version in versions if version.name in CATALOG]
-    return reply({"models": known, "defaults": defaults, "heuristics": HEURISTICS})
+    series = await service.scheduler.admin.run(lambda: quality.latest(service.runtime.store.database))
+    measured = [{name: getattr(each, name) for name in _MEASURED} | each.figures() for each in series]
+    return reply({"models": known, "defaults": defaults, "heuristics": HEURISTICS, "quality": measured})
 
 
 @router.post("/models/{name}/activate", response_model=replies.ModelVersion)
