@@ -181,3 +181,9 @@ def test_watch_does_not_train_a_first_version_again_at_once(store, monkeypatch):
     assert ["but not activated" in event for event in watching.look()] == [True]
     write(store, RECENT[:5])
     assert list(watching.look()) == []
+
+
+def test_a_successor_may_use_what_the_graph_lacked_but_not_what_was_turned_off(store):
+    (version,) = trainer.train(store, ["next"], {"steps": 1, "examples": 20, "weights": False}, Run())
+    asked = versions.asked_settings(version)
+    assert (version.settings["time"], asked["time"], asked["weights"], asked["steps"]) == (False, True, False, 1)

@@ -1,6 +1,7 @@
 """Making new versions, and registering them: as the active one, unless there is an objection."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.learning import checkpoint, training
 from linkcast.learning.catalog import DEFAULT_MODELS, lookup
 from linkcast.learning.model import Model, Run, WeightModel
-from linkcast.learning.settings import share_settings
+from linkcast.learning.settings import make_config, share_settings
 from linkcast.terms import Task
 from linkcast_service.store import Store, Version
 from linkcast_service.store.registry import HELD_BACK
@@ -19,6 +20,7 @@ from linkcast_service.trainer.stored_graph import StoredGraph
 from linkcast_service.trainer.trial import FEWEST_RECENT, Trial
 
 UPDATED = "updated_edges"  # a metric: how many edges the version has taken in since it was trained afresh
+UNUSED = "unused"  # a metric: the settings that training turned off, since the graph had nothing for them
 
 
 def train(
@@ -53,7 +55,17 @@ def check_trainable(names: Sequence[str]) -> None:
 
 
 def fit(graph: Graph, name: str, settings: Mapping[str, Any], run: Run) -> Model:
-    return training.train(graph, name, settings, seed=run.seed, device=run.device, progress=run.progress)
+    model = training.train(graph, name, settings, seed=run.seed, device=run.device, progress=run.progress)
+    asked = asdict(make_config(name, settings))
+    if unused := [option for option, value in asdict(model.config).items() if value is False and asked[option]]:
+        model.metrics[UNUSED] = " ".join(unused)
+    return model
+
+
+def asked_settings(version: Version) -> dict[str, Any]:
+    """Those that a successor inherits. Its graph may have gained the times or weights that this one's lacked."""
+    unused = str(version.metrics.get(UNUSED) or "").split()
+    return version.settings | dict.fromkeys(unused, True)
 
 
 def continued(old: Model, graph: Graph, pairs: np.ndarray, run: Run) -> Model:
@@ -62,6 +74,8 @@ def continued(old: Model, graph: Graph, pairs: np.ndarray, run: Run) -> Model:
     assert isinstance(old, WeightModel)
     model = continue_training(old, graph, pairs, run)
     model.metrics[UPDATED] = float(old.metrics.get(UPDATED, 0)) + len(pairs)
+    if UNUSED in old.metrics:
+        model.metrics[UNUSED] = old.metrics[UNUSED]
     return model
 
 

@@ -110,7 +110,7 @@ class Watcher:
             if not afresh:
                 with suppress(TrainingError):
                     return versions.continued(old, known, recent, self._run)
-            return versions.fit(known, name, active.settings | settings, self._run)
+            return versions.fit(known, name, versions.asked_settings(active) | settings, self._run)
 
         result = trial.result(old, successor(trial.graph_to_train_on()))
         if result.is_worse:
