@@ -18,6 +18,8 @@ _ERRORS = {
     422: "A value is not valid, or is past a limit.",
 }
 _BODY_ERRORS = {400: "The body is not JSON.", 408: "The body came too slowly.", 413: "The body is too large."}
+# uvicorn refuses it before the application sees it.
+_LONG_URL = {"description": "The URL has over 64 KB.", "content": {"text/plain": {"schema": {"type": "string"}}}}
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 _KEYS = {
     "type": "http",
@@ -45,6 +47,8 @@ def complete(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
                 operation["summary"] += f" ({operation[ROLE]} key{or_token})"
                 operation["security"] = [{"key": []}, *([] if settings.has_keys else [{}])]
             operation["responses"].update({str(status): _problem(status, errors[status]) for status in sorted(errors)})
+            if any(parameter["in"] == "query" for parameter in operation.get("parameters", ())):
+                operation["responses"]["400"] = _LONG_URL
     _state_limits(document, settings)
     return document
 
