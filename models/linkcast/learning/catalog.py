@@ -53,7 +53,15 @@ _PAPER = {
     "batch": 64,
     "hard_negatives": 0.0,
 }
-_WEIGHT_PAPER = {"neighborhoods": False, "dimensions": 0, "width": 0, "members": 1, "passes": 60, "steps": 2000}
+_WEIGHT_PAPER = {
+    "neighborhoods": False,
+    "features": False,
+    "dimensions": 0,
+    "width": 0,
+    "members": 1,
+    "passes": 60,
+    "steps": 2000,
+}
 
 CATALOG: dict[str, Entry] = {
     "mlink": Entry(Task.LINK, _MLINK),

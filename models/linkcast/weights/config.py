@@ -13,6 +13,7 @@ class WeightConfig(EmbeddingConfig):
     embedding: str = "model-r"
     dimensions: int = setting(4, within=(0, 1024))  # 0 is the paper's: log2 of the number of weighted edges
     neighborhoods: bool = True  # whether the network also reads the weights around the pair
+    features: bool = setting(True, formerly=False)  # beside those; training turns it off where nodes have none
     depth: int = setting(2, within=(1, 32))  # hidden layers
     width: int = setting(64, within=(0, 4096))  # units a layer; 0 as for dimensions
     members: int = setting(4, within=(1, 16))  # networks averaged, each validated on edges of its own

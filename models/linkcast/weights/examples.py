@@ -9,19 +9,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from linkcast.embeddings.table import Embeddings
 from linkcast.weights.edges import validation_count
 
 MOST_EXAMPLES, MOST_REPLAYED = 120_000, 4096
 HIDDEN_TOGETHER = 0.25  # the share of two-way links whose edges are hidden together
+UNNAMED = 0  # the ends of an example from a checkpoint of format 1
 
 
 class Examples(NamedTuple):
     inputs: np.ndarray  # float32[n, 2, inputs]
     weights: np.ndarray  # float64[n], in the user's units
-    holders: (
-        np.ndarray
-    )  # int64[n]: the member of the network that validates on the example and never trains on it, or -1
+    holders: np.ndarray  # int64[n]: the member of the network that validates on it and never trains on it, or -1
     made_up: np.ndarray  # bool[n]: whether this is an edge's second example, in which an end poses as a newcomer
+    ends: np.ndarray  # int64[n, 2]: the nodes' keys, or UNNAMED
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(column[rows] for column in self))
@@ -53,6 +54,12 @@ class Memory(NamedTuple):
         replay = old.joined(new.sample(size - len(old.weights), rng))
         return self._replace(replay=replay, edges_seen=self.edges_seen + edges)
 
+    def within(self, table: Embeddings) -> Self:
+        """Without the examples of nodes that the table has lost, whose inputs hold their embeddings."""
+        ends = self.replay.ends
+        kept = ((table.rows(ends.ravel()).reshape(ends.shape) >= 0) | (ends == UNNAMED)).all(1)
+        return self._replace(replay=self.replay.take(kept))
+
     def arrays(self) -> dict[str, np.ndarray]:
         numbers = {"edges_seen": np.array([self.edges_seen]), "ridge": np.array([self.ridge])}
         return {f"memory.{name}": array for name, array in (self.replay._asdict() | numbers).items()}
@@ -61,7 +68,8 @@ class Memory(NamedTuple):
     def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self | None:
         if "memory.inputs" not in arrays:
             return None
-        replay = Examples(*(arrays[f"memory.{name}"] for name in Examples._fields))
+        unnamed = np.full((len(arrays["memory.inputs"]), 2), UNNAMED)
+        replay = Examples(*(arrays.get(f"memory.{name}", unnamed) for name in Examples._fields))
         return cls(replay, arrays["memory.edges_seen"].item(), arrays["memory.ridge"].item())
 
 

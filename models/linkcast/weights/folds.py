@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from linkcast.embeddings import factors
+from linkcast.embeddings.projection import Projection, has_features
 from linkcast.embeddings.table import Embeddings
 from linkcast.embeddings.techniques import embed
 from linkcast.graph.snapshot import Graph
@@ -18,6 +19,7 @@ from linkcast.weights.edges import weighted_rows
 from linkcast.weights.examples import Examples, assign_folds, assign_holders, beside_reverses
 from linkcast.weights.inputs import fitted_weights, pair_inputs
 from linkcast.weights.newcomers import with_newcomers
+from linkcast.weights.traits import fit_effects
 
 RIDGES = (16.0, 8.0, 4.0, 2.0)
 # Beside the neighborhoods, longer training of Model R's vectors does not lower the error.
@@ -31,6 +33,7 @@ class Folds:
         if graph.kind is Kind.DIRECTED:
             order = beside_reverses(self._edges.pairs[self._rows], np.random.default_rng([run.seed, 1]))
             self._rows, self.weights = self._rows[order], self.weights[order]
+        config = replace(config, features=config.features and config.neighborhoods and has_features(graph))
         self.config, self.scale = config.sized(len(self._rows)), Scale.fit(self.weights)
         self._pairs, self._folds = self._edges.pairs[self._rows], assign_folds(len(self._rows), config.folds)
         self._count, self._order = int(self._folds.max()) + 1, graph.key_order()
@@ -45,14 +48,16 @@ class Folds:
         holders = assign_holders(int((self._folds >= 0).sum()), self.config.members, rng)
 
         def read(graph: Graph, table: Embeddings, at: np.ndarray, made_up: bool) -> Examples:
-            inputs = pair_inputs(graph, table, self.scale, self._pairs[at])
-            return Examples(inputs, self.weights[at], holders[at], np.full(len(at), made_up))
+            inputs = pair_inputs(graph, table, self.scale, self._pairs[at], self.effects(graph, table))
+            return Examples(
+                inputs, self.weights[at], holders[at], np.full(len(at), made_up), graph.keys(self._pairs[at])
+            )
 
         for fold in range(self._count):
             hidden, visible = np.flatnonzero(self._folds == fold), np.ones(len(self._edges), bool)
             visible[self._rows[hidden]] = False
             edges = self._edges.take(visible)
-            graph = Graph.build(edges)
+            graph = Graph.build(edges, self._graph.nodes)
             if self.config.neighborhoods and fold == 0:
                 self.ridge = self._best_ridge(graph, hidden)
             table = self._table(graph, fold, self.ridge)
@@ -64,6 +69,10 @@ class Folds:
 
     def final_table(self) -> Embeddings:
         return self._table(self._graph, self._count, self.ridge)
+
+    def effects(self, graph: Graph, table: Embeddings) -> Projection | None:
+        """From a table that has seen neither the hidden edges nor the newcomers."""
+        return fit_effects(graph, table, self._order) if self.config.features else None
 
     def _train_copies(self) -> np.ndarray:
         config = replace(self.config, **BRIEF_MODEL_R) if self.config.neighborhoods else self.config

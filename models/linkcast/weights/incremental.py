@@ -53,23 +53,24 @@ def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, r
     folds, inputs = np.array_split(pairs[:MOST_EXAMPLES], min(FOLDS, len(pairs))), []
     for done, fold in enumerate(folds):
         hidden = overlay.apply(graph, [DeleteEdge(ids[source], ids[target]) for source, target in fold.tolist()])
-        inputs.append(pair_inputs(hidden, _refit(hidden, nearby, touched, ids, scale, memory, run), scale, fold))
+        refitted = _refit(hidden, nearby, touched, ids, scale, memory, run)
+        inputs.append(pair_inputs(hidden, refitted, scale, fold, model.effects))
         run.progress("Reading new edges", done + 1, len(folds))
     count = sum(map(len, folds))
     holders = rng.integers(max(members, round(1 / VALIDATION_SHARE)), size=count)
-    new = Examples(
-        np.concatenate(inputs), weights[:count], np.where(holders < members, holders, -1), np.zeros(count, bool)
-    )
+    holders[holders >= members] = -1
+    new = Examples(np.concatenate(inputs), weights[:count], holders, np.zeros(count, bool), graph.keys(pairs[:count]))
     examples = memory.replay.joined(new).sample(None, rng)
+    if not np.isin(np.arange(members), examples.holders).all():
+        raise TrainingError(f"Too few of the edges that {model.name} learned from are left. Train it afresh.")
 
     network = copy.deepcopy(model.network).float().requires_grad_(True)
     outputs, held = fit_network(network, examples, scale, PASSES, STEPS, RATE, run)
     levels = levels_of(np.concatenate([model.calibration.known.levels, examples.weights]), scale)
     calibration, metrics = calibrate(outputs, held, scale, levels, examples.weights)
     table = model.embeddings.updated(_refit(graph, nearby, touched, ids, scale, memory, run))
-    after = ModelS(
-        model.name, model.kind, model.config, table, network, calibration, memory.after(new, len(pairs), rng)
-    )
+    memory = memory.after(new, len(pairs), rng)
+    after = ModelS(model.name, model.kind, model.config, table, network, calibration, memory, model.effects)
     after.metrics = metrics
     return after
 

@@ -3,16 +3,20 @@
 import numpy as np
 
 from linkcast.embeddings import factors
+from linkcast.embeddings.projection import Projection
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.kernels.factors import BLOCK
 from linkcast.kernels.weight_inputs import COLUMNS, SAMPLE, describe_pairs
 from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
+from linkcast.weights.traits import trait_inputs
 
 
-def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray) -> np.ndarray:
-    """float32[n, 2, inputs]: each end's neighborhood if the table has factors, its embedding, and 1 if it has one.
+def pair_inputs(
+    graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray, effects: Projection | None = None
+) -> np.ndarray:
+    """float32[n, 2, inputs]: each end's neighborhood and traits if those are read, its embedding, and 1 if it has one.
 
     The factors themselves are no input, since each fit turns them differently.
     """
@@ -28,7 +32,8 @@ def pair_inputs(graph: Graph, table: Embeddings, scale: Scale, pairs: np.ndarray
         graph.adjacency, undirected, table.lookup, columns.start, np.array(scale), pairs, vectors, *scratch, described
     )
     flat = described.reshape(len(pairs), 2, described.shape[2] * COLUMNS)
-    return np.concatenate([flat, vectors[..., : columns.start], vectors[..., columns.stop :]], 2)
+    traits = [trait_inputs(graph, table, scale, effects, pairs)] if effects else []
+    return np.concatenate([flat, *traits, vectors[..., : columns.start], vectors[..., columns.stop :]], 2)
 
 
 def fitted_weights(graph: Graph, table: Embeddings, pairs: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Model R as a baseline: the vectors and the network that was trained with them."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,7 @@ class ModelR(ModelS):
             )
         edges, order = graph.edge_list(), graph.key_order()
         rows, weights = weighted_rows(edges, run.seed)
-        config, scale = config.sized(len(rows)), Scale.fit(weights)
+        config, scale = replace(config, features=False).sized(len(rows)), Scale.fit(weights)
         pairs, held = edges.pairs[rows], validation_count(len(rows))
         ranked, hidden_from = np.argsort(order)[pairs], np.where(np.arange(len(rows)) < held, 0, -1)
         network, (vectors,) = train_model_r(graph, ranked, scale.forward(weights), hidden_from, 1, config, run)
@@ -39,7 +40,7 @@ class ModelR(ModelS):
         inputs = table.of_pairs(graph, pairs[:held])
         with torch.no_grad():
             outputs = network.answer(torch.from_numpy(inputs))[0].double().numpy()
-        examples = Examples(inputs, weights[:held], np.zeros(held, int), np.zeros(held, bool))
+        examples = Examples(inputs, weights[:held], np.zeros(held, int), np.zeros(held, bool), graph.keys(pairs[:held]))
         calibration, metrics = calibrate(outputs, examples, scale, levels_of(weights, scale), weights[held:])
         model = cls(name, graph.kind, config, table, network, calibration)
         model.metrics = metrics

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
+from linkcast.embeddings.projection import Projection
 from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.model import Run, WeightModel
@@ -38,11 +39,17 @@ class ModelS(WeightModel):
         network: WeightNetwork,
         calibration: Calibrations,
         memory: Memory | None = None,
+        effects: Projection | None = None,
     ) -> None:
         super().__init__(name, kind, config)
-        self.embeddings, self.calibration, self.memory = embeddings, calibration, memory
+        self.embeddings, self.calibration, self._memory, self.effects = embeddings, calibration, memory, effects
         # A weight may be in the millions, where float32's rounding, which depends on the batch, would show.
         self.network = network.double().requires_grad_(False)
+
+    @property
+    def memory(self) -> Memory | None:
+        """A node that is taken out of `embeddings` takes its examples with it."""
+        return self._memory and self._memory.within(self.embeddings)
 
     @classmethod
     def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
@@ -55,28 +62,32 @@ class ModelS(WeightModel):
         outputs, held = fit_network(network, examples, scale, config.passes, config.steps, RATE, run)
         calibration, metrics = calibrate(outputs, held, scale, levels_of(weights, scale), weights)
         memory = Memory(examples.sample(MOST_REPLAYED, np.random.default_rng(run.seed)), len(weights), folds.ridge)
-        model = cls(name, graph.kind, config, folds.final_table(), network, calibration, memory)
+        table = folds.final_table()
+        model = cls(name, graph.kind, config, table, network, calibration, memory, folds.effects(graph, table))
         model.metrics = metrics
         return model
 
     def predict(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         def answer(chunk: np.ndarray) -> np.ndarray:
-            inputs = pair_inputs(graph, self.embeddings, self.calibration.scale, chunk)
+            inputs = pair_inputs(graph, self.embeddings, self.calibration.scale, chunk, self.effects)
             outputs = self.network.answer(torch.from_numpy(inputs)).mean(0).numpy()
             return self.calibration.apply(outputs, has_newcomer(inputs))
 
         return map_chunks(answer, pairs, CHUNK) if len(pairs) else np.empty((0, 3))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        memory = self.memory.arrays() if self.memory else {}
-        return self.embeddings.arrays() | to_arrays(self.network, "network.") | self.calibration.arrays() | memory
+        arrays = self.embeddings.arrays() | to_arrays(self.network, "network.") | self.calibration.arrays()
+        if memory := self.memory:
+            arrays |= memory.arrays()
+        return arrays | (self.effects.arrays("effects.") if self.effects else {})
 
     @classmethod
     def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
         network = _network(kind, config, arrays["network.center"].shape[1])
         load_arrays(network, arrays, "network.")
         embeddings, calibration = Embeddings.restore(arrays), Calibrations.restore(arrays)
-        return cls(name, kind, config, embeddings, network, calibration, Memory.restore(arrays))
+        effects = Projection.restore(arrays, "effects.") if config.features else None
+        return cls(name, kind, config, embeddings, network, calibration, Memory.restore(arrays), effects)
 
 
 def _network(kind: Kind, config: WeightConfig, inputs: int) -> WeightNetwork:

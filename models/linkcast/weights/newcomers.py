@@ -26,7 +26,7 @@ def with_newcomers(
     is_newcomer = (rng.random(graph.size) < SHARE)[ranks]
     links = rng.choice(LINKS_KEPT, graph.size)[ranks]
     chances = np.where(is_newcomer, links / np.maximum(graph.degrees(), 1), 1).astype(np.float32)
-    thinned = Graph.build(edges.take(rng.random(len(edges), np.float32) < chances[edges.pairs].min(1)))
+    thinned = Graph.build(edges.take(rng.random(len(edges), np.float32) < chances[edges.pairs].min(1)), graph.nodes)
     rows = table.rows(graph.keys()[~is_newcomer])
     return thinned, table.take(rows[rows >= 0]), is_newcomer
 

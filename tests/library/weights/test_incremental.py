@@ -68,3 +68,20 @@ def test_what_cannot_be_continued_is_refused(name, weight, message):
     graph = apply(graph, [SetEdge("a", "b", weight)])
     with pytest.raises(TrainingError, match=message):
         continue_training(model if name == "model-s" else train(graph, name), graph, pairs_of(graph, ["ab"]), Run())
+
+
+def test_a_node_that_leaves_the_embeddings_takes_its_examples_with_it():
+    graph, trained = start(Kind.UNDIRECTED)
+    model, gone = checkpoint.parse(checkpoint.dumps(trained)).model(), graph.keys(graph.find(["n0-0"]))
+    its_own = (model.memory.replay.ends == gone).any(1)
+    inputs = model.memory.replay.inputs[its_own]
+    assert len(inputs) > 0
+    model.embeddings = model.embeddings.take(np.flatnonzero(model.embeddings.keys != gone))
+    stored = checkpoint.dumps(model)
+    assert not any(secret.tobytes() in stored for secret in (gone, *inputs))
+    assert len(checkpoint.parse(stored).model().memory.replay.weights) == np.sum(~its_own)
+
+    model.embeddings = model.embeddings.take(np.arange(1))
+    graph = apply(graph, [SetEdge("a", "b", 2.0)])
+    with pytest.raises(TrainingError, match="afresh"):
+        continue_training(model, graph, pairs_of(graph, ["ab"]), Run())
