@@ -52,7 +52,7 @@ def benchmark(
         path = next(folder.glob(f"{name}.*"), None)
         if path is None:
             raise InputError(f"{folder} holds no graph named {name}.")
-        plan = Plan(splits=splits, train_share=train_share, seed=seed, ranked=0)
+        plan = Plan(splits=splits, train_share=train_share, seed=seed, ranked=0, all_nodes=True)
         summary = compare(read_edges(path, Kind.UNDIRECTED)[0], TABLES[table], plan).summary()
         print(
             f"| {name} |", " | ".join(f"{100 * summary[label]['auc']['mean']:.2f}" for label in labels), "|", flush=True

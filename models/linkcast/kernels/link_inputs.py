@@ -7,6 +7,7 @@ import numpy as np
 from linkcast.kernels import walks
 from linkcast.kernels.adjacency import IN, OUT, Adjacency, between, degree, key, links
 from linkcast.kernels.jit import kernel, step
+from linkcast.kernels.moments import as_of
 from linkcast.kernels.profiles import ROOT, Profile
 from linkcast.kernels.scales import label_nodes, merge_nodes
 from linkcast.kernels.subgraphs import Subgraphs, Workspace, choose_nodes, link_nodes, write_inputs, write_rows
@@ -27,31 +28,35 @@ class Recipe(NamedTuple):
 
 @kernel
 def describe_pairs(
-    graph: Adjacency,
+    whole: Adjacency,
     pairs: np.ndarray,
+    moments: np.ndarray,
     recipe: Recipe,
     first: Profile,
     second: Profile,
     work: Workspace,
     ends: np.ndarray,
     features: np.ndarray,
+    swapped: np.ndarray,
     subgraphs: Subgraphs,
 ) -> None:
-    """Fill `features`, which is zero, and `subgraphs`. `ends` is scratch of shape [2, END_FEATURES].
+    """Fill `features`, which is zero, and `subgraphs`, reading each pair just before its moment.
 
-    The ends of an undirected pair are put in an order of their own, so that either order gives the same inputs.
+    The ends of an undirected pair are put in an order of their own, so that either order gives the same inputs, and
+    `swapped` says where that turned them. `ends` is scratch of shape [2, END_FEATURES].
     """
     subgraphs.starts[0] = subgraphs.offsets[0] = 0
     for index in range(len(pairs)):
         source, target = np.int64(pairs[index, 0]), np.int64(pairs[index, 1])
+        graph, moved = as_of(whole, moments[index]), index == 0 or moments[index] != moments[index - 1]
         linked = between(graph, source, target)
         for end in range(2):
             profile, root, other = (first, source, target) if end == 0 else (second, target, source)
             # One walk from a node serves all the pairs in a row that hide none of its links.
-            if index == 0 or profile.nodes[ROOT] != root or linked or profile.state[1] >= 0:
+            if moved or profile.nodes[ROOT] != root or linked or profile.state[1] >= 0:
                 walk(graph, profile, root, other if linked else -1, recipe.budgets, ends[end])
         ranks = (degree(graph, source), key(graph, source)), (degree(graph, target), key(graph, target))
-        swap = int(recipe.undirected and ranks[0] > ranks[1])
+        swapped[index] = swap = int(recipe.undirected and ranks[0] > ranks[1])
         x, y = (second, first) if swap else (first, second)
 
         out = features[index]

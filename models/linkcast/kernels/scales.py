@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcast.kernels.jit import step
+from linkcast.kernels.jit import kernel, step
 from linkcast.kernels.subgraphs import Subgraphs, Workspace, mark, write_rows
 
 LABELS = 64  # higher ones are capped, so that serving never meets a label that the network has no room for
@@ -71,3 +71,13 @@ def merge_nodes(first: int, size: int, whole_groups: bool, work: Workspace, out:
             mark(work, parents[node] - stop, parents[np.uint32(out.columns[entry])] - stop)
     write_rows(work, parent - stop, stop, out)
     return parent - stop
+
+
+@kernel
+def merge_inputs(subgraphs: Subgraphs, scales: int, inputs: np.ndarray) -> None:
+    """Give each merged node the sum of its members' inputs. Those of the first scale are filled, and the rest zero."""
+    for at in range(len(subgraphs.starts) - 1):
+        if (at + 1) % scales:
+            for node in range(np.uint32(subgraphs.starts[at]), np.uint32(subgraphs.starts[at + 1])):
+                for column in range(np.uint32(inputs.shape[1])):
+                    inputs[np.uint32(subgraphs.parents[node]), column] += inputs[node, column]

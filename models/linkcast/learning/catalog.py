@@ -42,6 +42,9 @@ FALLBACK_MODELS = {Task.LINK: "pagerank", Task.RECOMMEND: "recent-walks"}  # ans
 _MLINK = "links.mlink:MLink"
 _PAPER = {
     "walks": False,
+    "time": False,
+    "weights": False,
+    "features": False,
     "budgets": (1024, 2048, 0, 0),
     "widen": False,
     "hops": 2,

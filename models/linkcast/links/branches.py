@@ -13,13 +13,13 @@ CHANNELS = 32
 
 
 class EndsBranch(nn.Module):
-    """A graph convolution over labels and walk masses, read out at the two ends and as a sum over all nodes."""
+    """A graph convolution over labels and the nodes' inputs, read out at the two ends and as a sum over all nodes."""
 
     width = 3 * CHANNELS
 
-    def __init__(self, directed: bool) -> None:
+    def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.squash, self.inputs = Squash(input_count(directed)), nn.Linear(input_count(directed), CHANNELS)
+        self.squash, self.inputs = Squash(inputs), nn.Linear(inputs, CHANNELS)
         self.labels = nn.Parameter(torch.zeros(LABELS, CHANNELS))  # so that a label never trained on adds nothing
         self.own, self.neighbors = nn.Linear(CHANNELS, CHANNELS), nn.Linear(CHANNELS, CHANNELS, bias=False)
 
@@ -50,7 +50,7 @@ class SortBranch(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         states, norm = self.labels.index_select(0, batch.labels), 1 / batch.offsets.diff()[:, None]
         if self.directions:
-            states = states + self.directions(batch.inputs[:, DIRECTIONS:].sign())
+            states = states + self.directions(batch.inputs[:, DIRECTIONS : input_count(True)].sign())
         layers = [_tanh(neighbor_sum(states, batch) * norm)]
         for convolution in self.convolutions:
             layers.append(_tanh(convolution(neighbor_sum(layers[-1], batch) * norm)))

@@ -6,6 +6,7 @@ from linkcast.errors import InputError
 from linkcast.learning.settings import Config, setting
 
 MOST_NODES = 300  # around a pair: a batch has room for every link among them
+BLOCKS = ("time", "weights", "features")
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,11 @@ class MLinkConfig(Config):
     # The walks branch.
     walks: bool = True
     budgets: tuple[int, ...] = setting((2048, 768, 256, 128), within=(0, 16_000))  # entries read by each step
-    widen: bool = True  # whether training raises the second budget on a dense graph
+    widen: bool = True  # whether training suits the budgets to a dense or an ordered graph
+    # What both branches read beside the walks. Training turns off those of which the graph says nothing.
+    time: bool = setting(True, formerly=False)
+    weights: bool = setting(True, formerly=False)
+    features: bool = setting(True, formerly=False)
     # The subgraph branch.
     scales: tuple[int, ...] = setting((1, 2, 3), choices=(1, 2, 3))  # none turns the branch off
     hops: int = setting(1, within=(1, 4))
@@ -29,6 +34,10 @@ class MLinkConfig(Config):
     rate: float = setting(3e-3, within=(1e-6, 1))
     hard_negatives: float = setting(0.5, within=(0, 0.9))  # the share of negatives drawn by short walks
 
+    @property
+    def blocks(self) -> list[str]:
+        return [block for block in BLOCKS if getattr(self, block)]
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.hops * self.nodes_per_hop > MOST_NODES:
@@ -39,3 +48,6 @@ class MLinkConfig(Config):
             raise InputError("Without walks, the setting scales needs some of 1, 2 and 3.")
         if self.scales and not all(self.budgets[: self.hops]):
             raise InputError(f"With hops={self.hops}, the first {self.hops} budgets must be above 0.")
+
+
+STRUCTURE_ALONE = MLinkConfig(time=False, weights=False, features=False)

@@ -1,4 +1,4 @@
-"""The pairs that a link network learns from.
+"""The pairs that a link network learns from, where links have no order.
 
 Uniform negatives seldom look like recommendation candidates, so some negatives are drawn by short walks. Used plainly,
 those would teach the network that nearness argues against a link. But the chance of drawing any pair that way is one
@@ -33,21 +33,20 @@ class Examples(NamedTuple):
     by_length: dict[int, float]  # the same for walks of each length, for a pair that one such walk joins for certain
     link_weights: LinkWeights
 
+    @property
+    def without_reverse(self) -> int:
+        """How many of the first links are shown as if both directions were new.
+
+        Where most links are mutual, the network would otherwise learn little about pairs with no link either way, and
+        those are the ones that it is asked about.
+        """
+        return int(MUTUAL_SHARE * self.links) if self.graph.kind is Kind.DIRECTED else 0
+
     def weights(self) -> np.ndarray:
         """How much each pair counts in the loss."""
         weights = np.ones(len(self.pairs), np.float32)
-        weights[: self.links] = self.link_weights.of(self.pairs[: self.links], int(MUTUAL_SHARE * self.links))
+        weights[: self.links] = self.link_weights.of(self.pairs[: self.links], self.without_reverse)
         return weights
-
-    def hide_reverses(self, features: np.ndarray) -> None:
-        """Show the first few links as if both directions were new.
-
-        Where most links are mutual, the network would otherwise learn little about pairs with no link either way, and
-        those are the ones that it is asked about. No other input shows a link between the ends.
-        """
-        rows = features[: int(MUTUAL_SHARE * self.links)]
-        reverse = 2 * walks.END_FEATURES + walks.PAIR_FEATURES + walks.REVERSE
-        rows[:, [walks.IN_DEGREE, walks.END_FEATURES + walks.OUT_DEGREE, reverse]] -= rows[:, [reverse]]
 
     def offsets(self, features: np.ndarray) -> np.ndarray:
         """The log of how much likelier each pair was to be drawn as a negative than in a balanced, uniform sample."""
@@ -76,7 +75,7 @@ def draw_examples(
         thinned = graph
         if steps > batches:
             kept = rng.random(len(edges)) >= rng.uniform(0, np.clip(THINNING_A_PASS * steps / batches, *THINNING_RANGE))
-            thinned = Graph.build(edges.take(kept))
+            thinned = Graph.build(edges.take(kept), graph.nodes)
         walker, link_weights = _Walker(thinned, non_edges.sources), LinkWeights(thinned)
         order = np.resize(rng.choice(len(edges), min(len(edges), batches * links), replace=False), (batches, links))
         scale = non_edges.ordered_pairs * non_edges.share / max(walker.total, 1) / links

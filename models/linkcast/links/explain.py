@@ -10,9 +10,9 @@ from linkcast.graph.changes import Node
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.subgraphs import Subgraphs
 from linkcast.learning.model import LinkModel
-from linkcast.links.config import MLinkConfig
+from linkcast.links.config import STRUCTURE_ALONE
 from linkcast.links.heuristics import LOCAL_HEURISTICS, local_indices
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.inputs import Reader
 
 MOST_SHARED = 100
 
@@ -49,7 +49,7 @@ def explain(graph: Graph, model: LinkModel, pair: np.ndarray) -> Explanation:
     near, far = map(graph.neighbors, pair[0])
     shared = np.intersect1d(near, far, assume_unique=True)
     seen = model.subgraphs(graph, pair)
-    subgraphs = seen or link_inputs(graph, pair, make_recipe(MLinkConfig(), graph.kind)).subgraphs
+    subgraphs = seen or Reader(STRUCTURE_ALONE, graph.kind).read(graph, pair).subgraphs
     return Explanation(
         source=source,
         target=target,

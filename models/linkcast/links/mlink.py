@@ -12,7 +12,7 @@ from linkcast.kernels.subgraphs import Subgraphs
 from linkcast.learning.model import LinkModel, Run
 from linkcast.learning.networks import load_arrays, to_arrays
 from linkcast.links.config import MLinkConfig
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.inputs import Reader
 from linkcast.links.layers import Batch
 from linkcast.links.network import Network
 from linkcast.links.trainer import train_network
@@ -25,27 +25,27 @@ NODES_A_CHUNK = 6000  # few enough for a chunk's activations to stay in a core's
 class MLink(LinkModel):
     config_class = MLinkConfig
 
-    def __init__(self, name: str, kind: Kind, config: MLinkConfig, network: Network) -> None:
-        super().__init__(name, kind, config)
-        self.network, self.recipe = network.eval().requires_grad_(False), make_recipe(config, kind)
-        nodes_a_pair = self.recipe.scales * (2 + config.hops * config.nodes_per_hop)
+    def __init__(self, name: str, kind: Kind, reader: Reader, network: Network) -> None:
+        super().__init__(name, kind, reader.config)
+        self.network, self.reader = network.eval().requires_grad_(False), reader
+        nodes_a_pair = reader.recipe.scales * (2 + self.config.hops * self.config.nodes_per_hop)
         self._chunk = int(np.clip(NODES_A_CHUNK // max(nodes_a_pair, 1), 32, 256))
 
     @classmethod
     def fit(cls, name: str, graph: Graph, config: MLinkConfig, run: Run) -> Self:
-        config, network, metrics = train_network(name, graph, config, run)
-        model = cls(name, graph.kind, config, network)
+        reader, network, metrics = train_network(name, graph, config, run)
+        model = cls(name, graph.kind, reader, network)
         model.metrics = metrics
         return model
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return to_arrays(self.network) | {"kept": np.array([self.network.kept])}
+        return to_arrays(self.network) | self.reader.arrays() | {"kept": np.array([self.network.kept])}
 
     @classmethod
     def restore(cls, name: str, kind: Kind, config: MLinkConfig, arrays: Mapping[str, np.ndarray]) -> Self:
         network = Network(config, kind, int(arrays["kept"][0]))
         load_arrays(network, arrays)
-        return cls(name, kind, config, network)
+        return cls(name, kind, Reader.restore(config, kind, arrays), network)
 
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         # In float64, so that the best candidates, whose scores are all near 1, keep their order.
@@ -53,8 +53,8 @@ class MLink(LinkModel):
         return np.exp(-np.logaddexp(0, -logits))
 
     def subgraphs(self, graph: Graph, pairs: np.ndarray) -> Subgraphs | None:
-        return link_inputs(graph, pairs, self.recipe).subgraphs if self.recipe.scales else None
+        return self.reader.read(graph, pairs).subgraphs if self.config.scales else None
 
     def _logits(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self.network(Batch.of(link_inputs(graph, pairs, self.recipe))).numpy()
+            return self.network(Batch.of(self.reader.read(graph, pairs))).numpy()

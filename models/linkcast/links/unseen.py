@@ -15,19 +15,26 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.graph.edge_list import EdgeList, node_table
+from linkcast.graph.features import DETAILS
 from linkcast.graph.snapshot import Graph
 from linkcast.terms import Kind
 
 BARE_SHARE = (0.01, 0.1)  # of a side's nodes; the least serves data from which the rare nodes were removed
+MOST_LENDERS = 1_000_000
 
 
 def with_stand_ins(edges: EdgeList) -> EdgeList:
-    """The same edges and node indices, with enough nodes that have no links."""
+    """The same edges and node indices, with enough nodes that have no links.
+
+    They borrow the features of the least linked nodes. Otherwise having features would argue for a link.
+    """
     degrees = np.bincount(edges.pairs.ravel(), minlength=len(edges.nodes))
     nodes, bare, unseen = _census(degrees, edges.nodes["is_target"].to_numpy())
     wanted = np.ceil(np.clip(unseen, *np.outer(BARE_SHARE, nodes)))
     is_target = np.repeat([False, True], np.maximum(wanted - bare, 0).astype(int))
-    stand_ins = node_table([f"\0{number}" for number in range(len(is_target))], is_target)  # no id holds a NUL
+    ids = [f"\0{number}" for number in range(len(is_target))]  # no id holds a NUL
+    described = edges.nodes.take(_least_linked(edges, degrees, is_target))
+    stand_ins = node_table(ids, is_target, **{name: described[name] for name in DETAILS})
     return replace(edges, nodes=pa.concat_tables([edges.nodes, stand_ins]))
 
 
@@ -46,11 +53,25 @@ class LinkWeights:
         bare = self.graph.degrees(links) == (forward | backward)[:, None]
         if self.graph.kind is Kind.DIRECTED:
             bare[without_reverse:] &= ~backward[without_reverse:, None]
+        return self.of_bare(bare)
+
+    def of_bare(self, bare: np.ndarray) -> np.ndarray:
+        """The same from bool[links, 2]: which ends have no other link."""
         return np.where(bare, self.of_bare_end, 1).prod(1).astype(np.float32)
 
     def balanced(self, links: np.ndarray) -> np.ndarray:
         """The weights of these links, and then of as many negatives."""
         return np.concatenate([self.of(links), np.ones(len(links))])
+
+
+def _least_linked(edges: EdgeList, degrees: np.ndarray, is_target: np.ndarray) -> np.ndarray:
+    """A node of the same side for each stand-in, chosen by the edges' order, which depends only on their ids."""
+    sides = edges.pairs.T if edges.kind is Kind.BIPARTITE else [edges.pairs.ravel()] * 2
+    chosen = []
+    for ends, count in zip(sides, np.bincount(is_target, minlength=2), strict=True):
+        ends = ends[:: len(ends) // MOST_LENDERS + 1]
+        chosen.append(np.resize(ends[np.argsort(degrees[ends], kind="stable")], count))
+    return np.concatenate(chosen)
 
 
 def _census(degrees: np.ndarray, is_target: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Subgraphs, labels and scales against plain NetworkX, and the two theorems of the mLink paper."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import networkx as nx
@@ -8,8 +9,8 @@ from hypothesis import strategies as st
 from tests import graphs
 
 from linkcast.kernels.subgraphs import MEMBERS
-from linkcast.links.config import MLinkConfig
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.config import STRUCTURE_ALONE
+from linkcast.links.inputs import Reader
 
 HUBS = [("0", "1"), ("0", "h"), ("1", "g"), ("g", "h")] + [(hub, f"leaf{n}") for hub in "gh" for n in range(200)]
 
@@ -18,8 +19,8 @@ def scales_of(rows, **settings):
     """The graph without the first row's edge, the packed subgraphs of that pair, and each as a NetworkX graph."""
     graph = graphs.graph("undirected", rows)
     pair = graphs.pairs_of(graph, rows[:1])
-    config = MLinkConfig(**{"budgets": (9999,) * 4, "hops": 2, "nodes_per_hop": 100} | settings)
-    packed = link_inputs(graph, pair, make_recipe(config, graph.kind)).subgraphs
+    config = replace(STRUCTURE_ALONE, **{"budgets": (9999,) * 4, "hops": 2, "nodes_per_hop": 100} | settings)
+    packed = Reader(config, graph.kind).read(graph, pair).subgraphs
     scales = []
     for start, stop in pairwise(packed.starts.tolist()):
         rows = {n: packed.columns[packed.offsets[n] : packed.offsets[n + 1]].tolist() for n in range(start, stop)}

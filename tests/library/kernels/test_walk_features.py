@@ -1,5 +1,7 @@
 """The walk features against their definitions, on graphs small enough that no budget binds."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,10 +9,10 @@ from hypothesis import given
 from tests import graphs
 
 from linkcast.kernels import walks
-from linkcast.links.config import MLinkConfig
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.config import STRUCTURE_ALONE
+from linkcast.links.inputs import Reader
 
-UNBOUNDED = MLinkConfig(budgets=(9999,) * 4, scales=())
+UNBOUNDED = replace(STRUCTURE_ALONE, budgets=(9999,) * 4, scales=())
 LENGTHS = range(1, walks.STEPS + 1)
 
 
@@ -21,7 +23,7 @@ def read(rows):
     x, y = pairs[0].tolist()
     arcs = graphs.networkx_of(graph, directed=True)
     arcs.remove_edges_from([(x, y), (y, x)])
-    features = link_inputs(graph, pairs, make_recipe(UNBOUNDED, graph.kind)).features[0]
+    features = Reader(UNBOUNDED, graph.kind).read(graph, pairs).features[0]
     return x, y, arcs, np.split(features, np.cumsum([walks.END_FEATURES] * 2 + [walks.PAIR_FEATURES]))
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -10,15 +12,15 @@ from linkcast.graph.edge_list import NO_ARRIVAL
 from linkcast.graph.overlay import apply
 from linkcast.kernels import walks
 from linkcast.kernels.profiles import scratch_profiles
-from linkcast.links.config import MLinkConfig
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.config import STRUCTURE_ALONE
+from linkcast.links.inputs import Reader
 
-UNBOUNDED = MLinkConfig(budgets=(9999,) * 4)
-TIGHT = MLinkConfig(budgets=(4, 9, 7, 5), nodes_per_hop=3)
+UNBOUNDED = replace(STRUCTURE_ALONE, budgets=(9999,) * 4)
+TIGHT = replace(STRUCTURE_ALONE, budgets=(4, 9, 7, 5), nodes_per_hop=3)
 
 
 def inputs_of(graph, rows, config):
-    return link_inputs(graph, graphs.pairs_of(graph, rows), make_recipe(config, graph.kind))
+    return Reader(config, graph.kind).read(graph, graphs.pairs_of(graph, rows))
 
 
 def assert_same(first, second):
@@ -97,7 +99,7 @@ def test_a_walk_shared_by_a_run_of_pairs_changes_nothing(rows):
 
 def test_a_hub_is_read_within_the_budget_and_its_shared_neighbors_are_still_found():
     rows = [("hub", node) for node in range(20_000)] + [("user", node) for node in range(5)]
-    config, graph = MLinkConfig(), graphs.graph("undirected", rows)
+    config, graph = STRUCTURE_ALONE, graphs.graph("undirected", rows)
     inputs = inputs_of(graph, [("hub", "user")], config)
     assert inputs.features[0, 2 * walks.END_FEATURES + walks.SHARED] == 5
     assert all(profile.ends[walks.STEPS] <= sum(config.budgets) + 2 for profile in scratch_profiles(graph.size))

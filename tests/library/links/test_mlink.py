@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -9,14 +10,16 @@ from torch_geometric.nn import SimpleConv, global_add_pool
 
 from linkcast.errors import InputError, TrainingError
 from linkcast.graph.snapshot import Graph
+from linkcast.kernels.clock import Taste
 from linkcast.learning import checkpoint
 from linkcast.learning.splits import sample_non_edges
 from linkcast.learning.training import train
-from linkcast.links.config import MLinkConfig
-from linkcast.links.examples import Examples, draw_examples
-from linkcast.links.inputs import link_inputs, make_recipe
+from linkcast.links.config import STRUCTURE_ALONE, MLinkConfig
+from linkcast.links.course import widened
+from linkcast.links.examples import draw_examples
+from linkcast.links.inputs import Reader
 from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
-from linkcast.links.trainer import best_epoch, widened
+from linkcast.links.trainer import best_epoch
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind
 
@@ -29,7 +32,7 @@ def graph():
 
 
 def test_sums_and_their_gradients_match_pytorch_geometric(graph):
-    batch = Batch.of(link_inputs(graph, graph.edge_list().pairs[:5], make_recipe(MLinkConfig(), graph.kind)))
+    batch = Batch.of(Reader(STRUCTURE_ALONE, graph.kind).read(graph, graph.edge_list().pairs[:5]))
     edge_index = torch.stack([batch.columns, torch.repeat_interleave(batch.offsets.diff())]).long()
     states = torch.randn(len(batch.labels), 3, dtype=torch.float64, requires_grad=True)
     for ours, theirs in (
@@ -43,11 +46,11 @@ def test_sums_and_their_gradients_match_pytorch_geometric(graph):
 def test_offsets_undo_the_bias_of_hard_negatives(kind):
     """Weighted by their offsets, the negatives must look like uniform ones, one for each link."""
     edges, rng = graphs.edge_list(kind, graphs.planted_edges(kind)), np.random.default_rng(0)
-    graph, recipe = Graph.build(edges), make_recipe(MLinkConfig(scales=()), kind)
+    graph, reader = Graph.build(edges), Reader(replace(STRUCTURE_ALONE, scales=()), kind)
     groups = np.array([node.id[1] for node in graph.nodes.get(np.arange(graph.size))])
     examples = next(draw_examples(edges, graph, 1, 8000, 0.7, rng))
     negatives, uniform = examples.pairs[examples.links :], sample_non_edges(graph, 8000, rng)
-    weights = np.exp(-examples.offsets(link_inputs(graph, negatives, recipe).features))
+    weights = np.exp(-examples.offsets(reader.read(graph, negatives).features))
     near, expected = (groups[pairs[:, 0]] == groups[pairs[:, 1]] for pairs in (negatives, uniform))
     assert near.mean() > 2 * expected.mean()
     assert weights.sum() == pytest.approx(examples.links, rel=0.05)
@@ -55,12 +58,11 @@ def test_offsets_undo_the_bias_of_hard_negatives(kind):
 
 
 def test_a_hidden_reverse_looks_like_an_absent_one():
-    edges, recipe = graphs.edge_list("directed", ["ab", "ba", "ac", "cb"]), make_recipe(MLinkConfig(), Kind.DIRECTED)
-    examples = Examples(Graph.build(edges), edges.pairs[[0] * 4], 4, 1, {}, None)
-    features = link_inputs(examples.graph, examples.pairs, recipe).features
-    examples.hide_reverses(features)
-    absent = link_inputs(Graph.build(edges.take(np.array([2, 3]))), edges.pairs[:1], recipe).features
-    assert (features == absent).all(1).tolist() == [True, False, False, False]
+    edges = graphs.edge_list("directed", [("a", "b", 1), ("b", "a", -2), ("a", "c", 3), ("c", "b", 4)])
+    reader = Reader(replace(STRUCTURE_ALONE, weights=True), Kind.DIRECTED, Taste(0.0, 1.0, True))
+    features = reader.read(Graph.build(edges), edges.pairs[[0] * 3], without_reverse=1).features
+    absent = reader.read(Graph.build(edges.take(np.array([2, 3]))), edges.pairs[:1]).features
+    assert (features == absent).all(1).tolist() == [True, False, False]
 
 
 def test_a_seed_repeats_however_the_nodes_are_numbered(graph):
@@ -123,7 +125,7 @@ def test_a_model_trained_on_cuda_gives_the_same_scores_on_the_cpu(graph, name, m
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     model, pairs = train(graph, name, {"steps": 60}, device="cuda"), graph.edge_list().pairs[:100]
     on_cpu = checkpoint.parse(checkpoint.dumps(model)).model().score(graph, pairs)
-    on_cuda = model.network.cuda()(Batch.of(link_inputs(graph, pairs, model.recipe)).to(torch.device("cuda")))
+    on_cuda = model.network.cuda()(Batch.of(model.reader.read(graph, pairs)).to(torch.device("cuda")))
     assert on_cpu == pytest.approx(on_cuda.sigmoid().cpu().numpy(), abs=1e-4)
     assert model.metrics["auc"] > 0.75
 
