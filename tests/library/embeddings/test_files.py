@@ -5,7 +5,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from gensim.models import KeyedVectors
 from tests import graphs
 
 from linkcast.embeddings.files import read_embeddings, write_embeddings
@@ -41,6 +40,7 @@ def test_what_is_written_is_read_back_exactly(tmp_path, kind, suffix):
 
 
 def test_gensim_reads_our_word2vec_text_and_we_read_its(tmp_path):
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
     graph = graphs.graph("undirected", itertools.pairwise(IDS))
     write_embeddings(table_of(graph), tmp_path / "ours.vec")
     KeyedVectors.load_word2vec_format(tmp_path / "ours.vec").save_word2vec_format(tmp_path / "theirs.vec.gz")
