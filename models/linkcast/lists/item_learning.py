@@ -22,11 +22,11 @@ from linkcast.terms import Kind
 PART = "next"
 DIMENSIONS, HISTORY = 64, 12
 MOST_ITEMS, MOST_LINKS, FEWEST_LINKS = 32_768, 1_000_000, 5_000
-BATCH, NEGATIVES, MOST_STEPS = 2048, 512, 800
-PASSES, RATE = 8, 0.02
-LATER_PASSES, LATER_RATE = 3, 0.01  # once the ranker is trained
-SHARPNESS, DROPOUT, WEIGHT_DECAY, WARM_UP = 10.0, 0.2, 0.0, 10
-CATEGORY, INIT = 1.0, 0.1
+BATCH, NEGATIVES, MOST_STEPS = 2048, 512, 160  # a pass over a large graph stops short
+PASSES, LATER_PASSES = 4, 2  # before the ranker is trained, and after
+RATE, WARM_UP, WEIGHT_DECAY, DROPOUT = 0.01, 10, 1.0, 0.2
+INITIAL_SPREAD = 0.01  # small, so that an item with few links stays near its categories
+SHARPNESS = 10.0  # of the softmax over cosines
 
 
 def can_help(graph: Graph) -> bool:
@@ -50,8 +50,10 @@ class Sequences(nn.Module):
     def loss(self, histories: Tensor, targets: Tensor, negatives: Tensor) -> Tensor:
         table = self.table()
         kept = (histories > 0) & (torch.rand_like(histories, dtype=torch.float) > DROPOUT * (histories[:, 1:2] > 0))
-        seen = table.index_select(0, histories.flatten()).unflatten(0, histories.shape)[..., :-1]
-        contexts = functional.normalize((seen * kept[..., None] * self.place_weights).sum(1))
+        lists, places = kept.nonzero().T
+        seen = table.index_select(0, histories[lists, places])[:, :-1] * self.place_weights.index_select(0, places)
+        contexts = seen.new_zeros(len(targets), DIMENSIONS).index_add(0, lists, seen)
+        contexts = functional.normalize(contexts)
         contexts = SHARPNESS * functional.pad(contexts, (0, 1), value=1.0)
         positive = (contexts * table.index_select(0, targets)).sum(1)
         others = (contexts @ table.index_select(0, negatives).T).logsumexp(1) + np.log(len(table) / len(negatives))
@@ -79,25 +81,24 @@ class Learner:
         self._items, self._own = np.empty(0, np.int32), torch.ones(1, DIMENSIONS + 1)
         self._terms, self._categories = np.empty(0, np.int32), torch.empty(0, DIMENSIONS + 1)
         self._place_weights = (0.7 ** torch.arange(HISTORY))[:, None].repeat(1, DIMENSIONS)
-        self.first = self._fit(graph, PASSES, RATE)
+        self.first = self._fit(graph, PASSES)
 
     def continued(self, graph: Graph) -> tuple[Embeddings, np.ndarray]:
-        return self._fit(graph, LATER_PASSES, LATER_RATE)
+        return self._fit(graph, LATER_PASSES)
 
-    def _fit(self, graph: Graph, passes: float, rate: float) -> tuple[Embeddings, np.ndarray]:
+    def _fit(self, graph: Graph, passes: int) -> tuple[Embeddings, np.ndarray]:
         pairs, device = graph.latest_links(MOST_LINKS), self._device
         pairs = pairs[likings(self._taste, graph.edges_between(pairs)[1]) >= 0]
         with seeded(self._run.seed + len(self._items), device):
             members = self._admit(graph, pairs[:, 1])
             network = Sequences(self._own, self._categories, self._place_weights, members.to(device)).to(device)
             histories, targets = (torch.from_numpy(part).to(device) for part in self._sequences(graph, pairs))
-            steps = int(min(passes * len(targets) / BATCH, MOST_STEPS * passes / PASSES)) + bool(len(targets))
-            optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=WEIGHT_DECAY, fused=True)
-            order = torch.cat([torch.randperm(len(targets), device=device) for _ in range(int(passes) + 2)])
-            for step in range(steps):
-                rows = order[step * BATCH : (step + 1) * BATCH]
+            steps = passes * min(-(-len(targets) // BATCH), MOST_STEPS)
+            optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=WEIGHT_DECAY, fused=True)
+            orders = (torch.randperm(len(targets), device=device) for _ in range(passes if steps else 0))
+            for step, rows in enumerate(rows for order in orders for rows in order.split(BATCH)[:MOST_STEPS]):
                 negatives = torch.randint(1, len(self._items) + 1, (NEGATIVES,), device=device)
-                optimizer.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP, 1 - step / steps)
+                optimizer.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1 - step / steps)
                 optimizer.zero_grad()
                 network.loss(histories[rows], targets[rows], negatives).backward()
                 optimizer.step()
@@ -120,17 +121,22 @@ class Learner:
         self._categories = torch.cat([self._categories, _initial(len(new_terms))])
         order = np.argsort(self._terms)
         places = np.stack([rows + 1, order[self._terms.searchsorted(terms, sorter=order)]])
-        shares = CATEGORY / np.sqrt(np.bincount(rows)[rows], dtype=np.float32)
+        shares = 1 / np.sqrt(np.bincount(rows)[rows], dtype=np.float32)
         return torch.sparse_coo_tensor(
             torch.from_numpy(places), shares, (len(self._own), len(self._terms)), check_invariants=True
         )
 
     def _sequences(self, graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each link but a source's first: the rows of the items before it, newest first, and its own."""
+        """The rows of the items before each link of a source, nearest first, and its own.
+
+        Each source's links are also read backwards, which doubles what sparse data can teach.
+        """
         row_of = np.zeros(graph.size, np.int64)
         row_of[self._items] = np.arange(len(self._items)) + 1
-        sources, items = pairs[np.argsort(graph.keys(pairs[:, 0]), kind="stable")].T
-        histories, rows = np.zeros((len(items), HISTORY), np.int32), row_of[items]
+        forwards = pairs[np.argsort(graph.keys(pairs[:, 0]), kind="stable")]
+        sources = np.concatenate([forwards[:, 0], ~forwards[::-1, 0]])
+        rows = row_of[np.concatenate([forwards[:, 1], forwards[::-1, 1]])]
+        histories = np.zeros((len(rows), HISTORY), np.int32)
         for back in range(1, HISTORY + 1):
             histories[back:, back - 1] = rows[:-back] * (sources[back:] == sources[:-back])
         usable = (rows > 0) & histories.any(1)
@@ -138,4 +144,4 @@ class Learner:
 
 
 def _initial(count: int) -> Tensor:
-    return functional.pad(INIT * torch.randn(count, DIMENSIONS), (0, 1))
+    return functional.pad(INITIAL_SPREAD * torch.randn(count, DIMENSIONS), (0, 1))
