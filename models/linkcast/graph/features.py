@@ -52,7 +52,9 @@ class Features:
         counts = np.bincount(base.terms, minlength=2 * len(vocabulary.keys)).astype(np.int32)
         described = int(np.count_nonzero(np.diff(base.term_bounds)))
         return cls(
-            FeatureArrays(base, patch, _NO_NUMBERS, _NO_NUMBERS, counts, described), vocabulary, _vector_lengths(table)
+            FeatureArrays(base, patch, _NO_NUMBERS, _NO_NUMBERS, counts, _rarities(counts, described), described),
+            vocabulary,
+            _vector_lengths(table),
         )
 
     def after(self, nodes: np.ndarray, table: pa.Table) -> Self:
@@ -76,7 +78,15 @@ class Features:
         )
         rows = np.concatenate([len(old.patch.term_bounds) - 1 + np.arange(len(nodes)), old.patch_rows])
         patched, firsts = np.unique(np.concatenate([nodes, old.patched]).astype(np.int32), return_index=True)
-        arrays = FeatureArrays(old.base, patch, patched, rows[firsts].astype(np.int32), counts, int(described))
+        arrays = FeatureArrays(
+            old.base,
+            patch,
+            patched,
+            rows[firsts].astype(np.int32),
+            counts,
+            _rarities(counts, described),
+            int(described),
+        )
         lengths = {side: new or self.vector_lengths[side] for side, new in _vector_lengths(table).items()}
         return type(self)(arrays, vocabulary, lengths)
 
@@ -130,6 +140,11 @@ class Features:
         return (
             layer.terms[slice(*layer.term_bounds[row : row + 2])] if row < len(layer.term_bounds) - 1 else _NO_NUMBERS
         )
+
+
+def _rarities(counts: np.ndarray, described: int) -> np.ndarray:
+    """A term that only one node has says nothing of likeness."""
+    return (np.log((1 + described) / np.maximum(counts, 1), dtype=np.float32) + np.float32(0.1)) * (counts > 1)
 
 
 def _keys(texts: Sequence[str], kind: int) -> np.ndarray:

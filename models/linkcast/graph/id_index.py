@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from linkcast.kernels.ids import hash_ids, match_ids
+from linkcast.kernels.ids import find_ids, hash_ids
 
 _TEXT = pa.large_string()
 
@@ -28,6 +28,17 @@ def id_keys(ids: pa.LargeStringArray, is_target: np.ndarray) -> np.ndarray:
     return keys
 
 
+class Texts:
+    """An Arrow array of text, read one value at a time several times as fast as through Arrow's scalars."""
+
+    def __init__(self, texts: pa.LargeStringArray) -> None:
+        self.buffers = _buffers(texts)
+        self._text, self._offsets = (view.data for view in self.buffers)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self._text[self._offsets[row] : self._offsets[row + 1]], "utf-8")
+
+
 @dataclass(frozen=True)
 class IdIndex:
     ids: pa.LargeStringArray
@@ -43,12 +54,10 @@ class IdIndex:
 
     def find(self, ids: Sequence[str], is_target: bool) -> np.ndarray:
         """The row of each id, or -1."""
-        wanted, keys = _buffers(pa.array(ids, _TEXT)), np.empty(len(ids), np.int64)
-        hash_ids(*wanted, np.full(len(ids), is_target, np.uint8), keys)
-        found = self.sorted_keys.searchsorted(keys)
-        match_ids(*wanted, keys, *self._known, self.sorted_keys, self.order, found)
-        return found.astype(np.int32)
+        found = np.empty(len(ids), np.int32)
+        find_ids(*_buffers(pa.array(ids, _TEXT)), is_target, *self.texts.buffers, self.sorted_keys, self.order, found)
+        return found
 
     @cached_property
-    def _known(self) -> tuple[np.ndarray, np.ndarray]:
-        return _buffers(self.ids)
+    def texts(self) -> Texts:
+        return Texts(self.ids)

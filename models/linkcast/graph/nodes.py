@@ -11,7 +11,7 @@ import pyarrow as pa
 from linkcast.graph.changes import Node
 from linkcast.graph.edge_list import node_table
 from linkcast.graph.features import Features
-from linkcast.graph.id_index import IdIndex
+from linkcast.graph.id_index import IdIndex, Texts
 from linkcast.terms import Side
 
 _TOMBSTONE = Node("")
@@ -27,6 +27,10 @@ class Base:
     @cached_property
     def features(self) -> Features:
         return Features.build(self.table)
+
+    @cached_property
+    def labels(self) -> Texts:
+        return Texts(self.table["label"].fill_null(""))
 
 
 @dataclass(frozen=True)
@@ -86,11 +90,9 @@ class Nodes:
 
     def names(self, indices: np.ndarray) -> list[tuple[str, str | None]]:
         """Each node's id and label, at a fraction of the cost of `get`."""
-        ids, labels, changed = self.base.table["id"], self.base.table["label"], self.changed
+        ids, labels, changed = self.base.index.texts, self.base.labels, self.changed
         return [
-            ((node := changed[at] or _TOMBSTONE).id, node.label)
-            if at in changed
-            else (ids[at].as_py(), labels[at].as_py())
+            ((node := changed[at] or _TOMBSTONE).id, node.label) if at in changed else (ids[at], labels[at] or None)
             for at in indices.tolist()
         ]
 

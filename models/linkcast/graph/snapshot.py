@@ -240,6 +240,12 @@ class Graph:
         rows.count_shared(self.adjacency, as_pairs(pairs), node_flags(self.size), counts)
         return counts
 
+    def linked_from(self, node: int, *, backwards: bool = False) -> np.ndarray:
+        """The nodes that it links to or, backwards, that link to it. Newest first."""
+        arrays = self.adjacency
+        others = np.empty(arrays.spans[arrays.pages[node >> PAGE_BITS] + (node & (PAGE - 1)), BOTH], np.int32)
+        return others[: rows.list_neighbors(arrays, node, IN if backwards else OUT, others)]
+
     def edges_of(self, node: int, *, leaving: bool = True, entering: bool = True) -> Edges:
         """A node's links. A neighbor that is linked both ways in a directed graph comes twice."""
         arrays, entries = self.adjacency, self._row(self.adjacency, node, leaving, entering)

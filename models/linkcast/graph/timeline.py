@@ -60,7 +60,7 @@ class Timeline:
     def take(self, places: np.ndarray) -> Run:
         """The links at these places, from 0 for the oldest."""
         if not len(self.removed) and not len(self.added_at):
-            return Run(self.base.moments[places], self.base.pairs[places])
+            return Run(self.base.moments[places], self.base.pairs.take(places, 0))
         added_before = self._added_places.searchsorted(places)
         is_added = np.append(self._added_places, -1)[added_before] == places
         in_base = (places - added_before)[~is_added]

@@ -31,6 +31,7 @@ class FeatureArrays(NamedTuple):
     patched: np.ndarray  # int32, ascending: nodes
     patch_rows: np.ndarray  # int32: the row of each in `patch`
     counts: np.ndarray  # int32[terms]: how many nodes have each
+    rarities: np.ndarray  # float32[terms]: the inverse document frequency
     described: int  # how many nodes have any term
 
 
@@ -64,9 +65,7 @@ def vector_of(features: FeatureArrays, node: int) -> np.ndarray:
 
 @inline
 def rarity(features: FeatureArrays, term: int) -> float:
-    """The inverse document frequency. A term that only one node has says nothing of likeness."""
-    count = features.counts[term]
-    return np.float32(np.log(np.float32(1 + features.described) / np.float32(count)) + 0.1) * np.float32(count > 1)
+    return features.rarities[np.uint32(term)]
 
 
 @vectorized

@@ -46,14 +46,14 @@ IDLE, IDLE_SECONDS, AGE, AGE_SECONDS, QUICK_IN, SLOW_IN, QUICK_OUT, SLOW_OUT, ME
 MET_AGE, MET_SECONDS = 25, 26  # of its newest link that the walk met
 LINK_AGE, LINK_SECONDS, LINK_LIKING = range(27, 30)  # of its link with the context
 LIKED_SHARE, DISLIKED_SHARE, PEERS_LIKE, PEERS_DISLIKE = range(30, 34)
-TYPE_SHARES = 34
+MUTUAL, TYPE_SHARES = 34, 35
 ROW_INPUTS = TYPE_SHARES + TYPE_GROUPS
 
 # The context.
 OWN_DEGREE, OWN_OUT, OWN_IN, SEED_COUNT, SEED_DEGREE, LAST_DEGREE, REACHED = range(7)
 SEED_AGES, SEED_SECONDS, SEED_GAP, AGED_SEEDS = 7, 11, 15, (0, 1, 4, 16)
 LAST_INBOUND, MEAN_LIKING, LAST_LIKING = range(16, 19)
-SEED_TYPES = 19  # one for each group of types
+OWN_MUTUAL, SEED_TYPES = 19, 20  # one for each group of types
 CONTEXT_INPUTS = SEED_TYPES + TYPE_GROUPS
 
 
@@ -118,6 +118,7 @@ def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes
         inputs[DEGREE] = degree(graph, node)
         if graph.directed:
             inputs[OUT_DEGREE], inputs[IN_DEGREE] = links(graph, node, OUT), links(graph, node, IN)
+            inputs[MUTUAL] = inputs[OUT_DEGREE] + inputs[IN_DEGREE] - inputs[DEGREE]
         start, stop = row(graph, node)
         if start == stop:
             continue
@@ -170,6 +171,7 @@ def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: n
     out[OWN_DEGREE] = max(degree(graph, node) if node >= 0 else 0, seeds)
     if graph.directed and node >= 0:
         out[OWN_OUT], out[OWN_IN] = links(graph, node, OUT), links(graph, node, IN)
+        out[OWN_MUTUAL] = out[OWN_OUT] + out[OWN_IN] - degree(graph, node)
     out[SEED_COUNT], out[REACHED] = seeds, walk.counts[PLACES]
     if not seeds:
         return

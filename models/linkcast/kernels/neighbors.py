@@ -16,7 +16,7 @@ from linkcast.kernels.adjacency import (
     part,
 )
 from linkcast.kernels.ids import mix
-from linkcast.kernels.jit import kernel, step
+from linkcast.kernels.jit import inline, kernel, step
 
 _ENTRIES_A_SEARCH = 64  # reading this many entries in a run costs about as much as looking for one pair
 
@@ -27,19 +27,34 @@ def count_links(graph: Adjacency, nodes: np.ndarray, direction: int, counts: np.
         counts[index] = links(graph, nodes[index], direction)
 
 
+@inline
+def _list_row(graph: Adjacency, node: int, direction: int, entries: np.ndarray) -> int:
+    count = 0
+    for archived in range(2):
+        start, entry = part(graph, node, archived)
+        while entry > start and count < len(entries):
+            entry -= 1
+            if follows(graph.marks[entry], direction) and not (archived and is_removed(graph, entry)):
+                entries[count] = entry
+                count += 1
+    return count
+
+
+@kernel
+def list_neighbors(graph: Adjacency, node: int, direction: int, others: np.ndarray) -> int:
+    """The other ends of a node's edges in one direction, newest first. Returns how many there are."""
+    count = _list_row(graph, node, direction, others)
+    for at in range(count):
+        others[at] = graph.neighbors[others[at]]
+    return count
+
+
 @kernel
 def list_entries(graph: Adjacency, nodes: np.ndarray, direction: int, counts: np.ndarray, entries: np.ndarray) -> None:
     """End to end, the newest `counts[i]` entries of each node that follow `direction`, newest first."""
     filled = 0
     for index in range(len(nodes)):
-        end = filled + counts[index]
-        for archived in range(2):
-            start, entry = part(graph, nodes[index], archived)
-            while entry > start and filled < end:
-                entry -= 1
-                if follows(graph.marks[entry], direction) and not (archived and is_removed(graph, entry)):
-                    entries[filled] = entry
-                    filled += 1
+        filled += _list_row(graph, nodes[index], direction, entries[filled : filled + counts[index]])
 
 
 @kernel

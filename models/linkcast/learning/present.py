@@ -1,7 +1,7 @@
 """What all the lists of one snapshot share: its clock, and which nodes are gaining links."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -16,7 +16,7 @@ FEWEST_ORDERED, ORDERED_SHARE, PLENTY_ORDERED = 100, 0.1, 5000
 PRESENT_OCTAVE, QUICK_OCTAVE = 2, 8  # the present is the fourth newest edge, so that a wrong clock is not believed
 SLOW_SHARE = 16  # the slow span is the time taken by about this fraction of the edges
 RISING_SAMPLES = ((256, 256), (4096, 384), (65_536, 384))  # of the latest so many edges, so many evenly spaced
-MOST_LINKED = 64
+MOST_LINKED, LATEST_SOURCES = 64, 256
 HALF_LIFE_SHARE, HALF_LIVES, HALF_LIVES_READ = 50, (100, 4000), 8
 TASTE_SAMPLE = 512
 
@@ -30,12 +30,19 @@ def present(graph: Graph) -> "Present":
     return found
 
 
+@lru_cache(maxsize=1)
+def _rising_ages(links: int) -> np.ndarray:
+    windows = [(min(window, links), min(count, links)) for window, count in RISING_SAMPLES]
+    return np.concatenate([np.arange(count) * window // max(count, 1) for window, count in windows])
+
+
 class Present:
     """Each part is worked out when it is first needed."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._ordered = graph, len(graph.timeline)
         self._most_linked: dict[Side, np.ndarray] = {}
+        self._rising: dict[Side, np.ndarray] = {}
         self._heat: dict[Side, tuple[np.ndarray, np.ndarray]] = {}
 
     @cached_property
@@ -67,12 +74,17 @@ class Present:
         return fit_taste(graph.sampled_weights(self.most_linked(Side.SOURCE), TASTE_SAMPLE // 16))
 
     def rising(self, side: Side) -> np.ndarray:
-        """The nodes that gained a sample of the latest links, once for each. The newer a link, the likelier it is."""
-        parts = []
-        for window, count in RISING_SAMPLES:
-            window = min(window, self._ordered)
-            parts.append(np.arange(min(count, window)) * window // max(min(count, window), 1))
-        return self._gainers(self._ordered - 1 - np.concatenate(parts), side).ravel()
+        """The nodes that gained a sample of the latest links, once for each. The newer a link, the likelier it is.
+
+        In a directed graph the sources of the very latest count too: who is making links is there to be linked to.
+        """
+        if side not in self._rising:
+            places = self._ordered - 1 - _rising_ages(min(self._ordered, RISING_SAMPLES[-1][0]))
+            nodes = self._gainers(places, side).ravel()
+            if self._graph.kind is Kind.DIRECTED:
+                nodes = np.concatenate([nodes, self._graph.timeline.take(places[:LATEST_SOURCES]).pairs[:, 0]])
+            self._rising[side] = nodes
+        return self._rising[side]
 
     def most_linked(self, side: Side) -> np.ndarray:
         if side not in self._most_linked:

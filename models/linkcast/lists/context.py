@@ -34,12 +34,15 @@ class Context:
         ends = np.full(len(nodes), self.node), nodes
         return as_pairs(np.column_stack(ends[::-1] if self.wants_sources else ends))
 
-    def links(self) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes that its node links to, newest first, and the types of those links."""
-        if self.node == NOBODY:
-            return NO_NODES, np.empty(0, np.uint32)
+    def links(self) -> np.ndarray:
+        """The nodes that its node links to, newest first."""
+        return NO_NODES if self.node == NOBODY else self.graph.linked_from(self.node, backwards=self.wants_sources)
+
+    def links_of_types(self, types: Sequence[str]) -> np.ndarray:
+        if self.node == NOBODY or not types:
+            return NO_NODES
         edges = self.graph.edges_of(self.node, leaving=not self.wants_sources, entering=self.wants_sources)
-        return edges.others, edges.types
+        return edges.others[edges.types & self.graph.type_bits(types) != 0]
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,11 @@ class Filter:
             among = known(graph, query.candidates, side)
         if context.node != NOBODY:
             barred += [as_nodes(context.node), graph.dismissed_with(context.node)]
-        links, types = context.links()
+        links = context.links()
         if query.linked == Linked.EXCLUDE:
             barred += [links, context.recent]
         else:
-            barred.append(links[types & graph.type_bits(names(query.exclude_type)) != 0])
+            barred.append(context.links_of_types(names(query.exclude_type)))
             invited = np.concatenate([context.recent[::-1], links])
         if query.linked == Linked.ONLY:
             among = np.unique(invited) if among is None else np.intersect1d(among, invited)

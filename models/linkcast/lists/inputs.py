@@ -30,8 +30,8 @@ _COLUMNS = {
     ),
     "directions": (
         [walk.INBOUND, *_run(walk.PATTERNS, walk.PATTERNS + 3)],
-        [own.OUT_DEGREE, own.IN_DEGREE, own.QUICK_OUT, own.SLOW_OUT, *_run(own.LINK_AGE, own.LINK_LIKING)],
-        [own.OWN_OUT, own.OWN_IN, own.LAST_INBOUND],
+        [own.OUT_DEGREE, own.IN_DEGREE, own.MUTUAL, own.QUICK_OUT, own.SLOW_OUT, *_run(own.LINK_AGE, own.LINK_LIKING)],
+        [own.OWN_OUT, own.OWN_IN, own.OWN_MUTUAL, own.LAST_INBOUND],
     ),
     "time": (
         [
@@ -108,7 +108,7 @@ class Inputs:
 
     def read(self, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
         """float32[candidates, inputs], and float32[inputs] for the context."""
-        found, parts = reading.found, [reading.sums[:, self._sums], reading.rows[:, self._rows]]
+        found, parts = reading.found, [reading.sums.take(self._sums, 1), reading.rows.take(self._rows, 1)]
         if "terms" in self._blocks:
             parts.append(reading.terms)
         if "vectors" in self._blocks:

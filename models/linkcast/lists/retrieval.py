@@ -83,7 +83,7 @@ class Found:
         return not (len(self.seeds) or has_terms or (self.vector_views is not None and self.vector_views.any()))
 
     def sums(self, nodes: np.ndarray) -> np.ndarray:
-        return self.walk.sums[self.walk.places[nodes]]
+        return self.walk.sums.take(self.walk.places[nodes], 0)
 
     def offer(self, nodes: np.ndarray, amounts: np.ndarray | float, column: int) -> None:
         sums.offer(self.walk, as_nodes(nodes), np.full(len(nodes), amounts, np.float32), column)

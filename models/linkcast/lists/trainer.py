@@ -23,10 +23,11 @@ from linkcast.lists.retrieval import FIRST_TIER, Found
 from linkcast.threads import prefetch
 
 TOP = 10
-CHUNK, BATCH, SAMPLED = 64, 128, 48  # examples read by one task; examples of one step; candidates of each in it
-PASSES, STEP_RANGE, EPOCHS = 10, (300, 1500), 5
-WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 0.05, 0.02
+CHUNK, BATCH, SAMPLED = 64, 128, 64  # examples read by one task; examples of one step; candidates of each in it
+PASSES, STEP_RANGE, EPOCHS = 7, (300, 1000), 5
+WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 1.2, 0.02
 SCALING_LISTS = 256
+CONTEXT_NOISE = 0.5  # in deviations; without it the network knows each example by its context, and learns it by heart
 _GAINS = 1 / np.log2(np.arange(TOP) + 2)
 
 
@@ -141,7 +142,8 @@ def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tens
     others, worths = (worths == 0).sum(1, keepdim=True), worths.gather(1, picks)
     rows = (lists[:, None] * candidates.shape[1] + picks).flatten()
     logits = network.logits(
-        candidates.flatten(0, 1).index_select(0, rows).float().unflatten(0, picks.shape), context[lists]
+        candidates.flatten(0, 1).index_select(0, rows).float().unflatten(0, picks.shape),
+        context[lists] + CONTEXT_NOISE * torch.randn_like(context[lists]),
     )
     stands_for = (others.clamp(1) / (worths == 0).sum(1, keepdim=True).clamp(1)).log()
     logits = (logits + stands_for * (worths == 0)).masked_fill(worths < 0, -1e4)
