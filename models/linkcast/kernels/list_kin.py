@@ -75,6 +75,14 @@ def _lengths(features: FeatureArrays, terms: np.ndarray) -> tuple[float, float]:
     return np.float32(np.sqrt(categories)), np.float32(np.sqrt(words))
 
 
+@inline
+def _view_weight(walk: Walk, seed: int, view: int) -> float:
+    """How much a seed, or for -1 the node itself, counts in a view. With no links, its own features stand in."""
+    if seed < 0:
+        return np.float32(view == OWN or (view != DISLIKED and walk.counts[SEEDS] == 0))
+    return np.float32(0) if view == OWN else walk.seed_weights[seed, view]
+
+
 @step
 def _paint(features: FeatureArrays, walk: Walk, portrait: Portrait, node: int) -> None:
     for at in range(1, portrait.count[0]):
@@ -91,10 +99,8 @@ def _paint(features: FeatureArrays, walk: Walk, portrait: Portrait, node: int) -
                 portrait.weights[count] = 0
                 count += 1
             weights, value = portrait.weights[portrait.rows[term]], rarity(features, term) / lengths[term & 1]
-            if seed < 0:
-                weights[OWN] = value
-            for view in range(OWN if seed >= 0 else 0):
-                weights[view] += value * walk.seed_weights[seed, view]
+            for view in range(VIEWS):
+                weights[view] += value * _view_weight(walk, seed, view)
     portrait.count[0] = count
     portrait.totals[:] = 1e-30
     for at in range(1, count):
@@ -195,7 +201,7 @@ def paint_vectors(features: FeatureArrays, walk: Walk, node: int, views: np.ndar
     for seed in range(-1 if node >= 0 else 0, walk.counts[SEEDS]):
         vector = vector_of(features, node if seed < 0 else np.int64(walk.seeds[seed, 0]))
         for view in range(VIEWS if len(vector) == views.shape[1] else 0):
-            weight = np.float32(view == OWN) if seed < 0 else walk.seed_weights[seed, view] * np.float32(view != OWN)
+            weight = _view_weight(walk, seed, view)
             for at in range(np.uint64(len(vector))):
                 views[view, at] += weight * vector[at]
     for view in views:
