@@ -4,14 +4,13 @@ import numpy as np
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import Change, DeleteEdge, DeleteNode, Node, SetEdge
-from linkcast.graph.edge_list import NO_ARRIVAL, NODE_SCHEMA, EdgeList
+from linkcast.graph.edge_list import EMPTY_NODE_TABLE, NO_ARRIVAL, EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.timeline import SHUFFLE
 from linkcast.terms import MOST_TYPES, Kind, Side, target_side
 
 Name = tuple[str, Side]
 Pair = tuple[int, int]
-_NO_NODES = NODE_SCHEMA.empty_table()
 
 
 class Draft:
@@ -55,7 +54,7 @@ class Draft:
 
         return EdgeList(
             self.graph.kind,
-            _NO_NODES,
+            EMPTY_NODE_TABLE,
             np.array(list(edges), np.int32).reshape(-1, 2),
             weights=np.array([edge.weight for edge in edges.values()], np.float64),
             times=moments("time").view("datetime64[us]"),

@@ -21,6 +21,7 @@ NODE_SCHEMA = pa.schema(
         "vector": pa.large_list(pa.float32()),
     }
 )
+EMPTY_NODE_TABLE = NODE_SCHEMA.empty_table()
 EDGE_COLUMNS = ("pairs", "weights", "times", "since", "arrivals", "types")
 
 

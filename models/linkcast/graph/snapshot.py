@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from linkcast.errors import InputError
 from linkcast.graph import records
 from linkcast.graph.building import build_arrays
-from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.edge_list import EMPTY_NODE_TABLE, EdgeList
 from linkcast.graph.features import Features
 from linkcast.graph.nodes import Nodes
 from linkcast.graph.storage import Room, allocate, new_spans, optional_columns
@@ -259,8 +260,8 @@ class Graph:
         return entries >= 0, records.weights_at(self.adjacency, entries)
 
     def links_between(self, pairs: np.ndarray) -> EdgeList:
-        """These pairs, which are linked, with all that their edges carry."""
-        return self._edge_list(as_pairs(pairs), find_entries(self.adjacency, pairs))
+        """These pairs, which are linked, with all that their edges carry. The table of nodes is left empty."""
+        return self._edge_list(EMPTY_NODE_TABLE, as_pairs(pairs), find_entries(self.adjacency, pairs))
 
     @property
     def dismissal_rows(self) -> Adjacency | None:
@@ -282,14 +283,14 @@ class Graph:
             rank = np.argsort(order).astype(np.int32)
             kept = rank[owners] < rank[others]
             entries, owners, others = entries[kept], owners[kept], others[kept]
-        edges, live = self._edge_list(np.column_stack([owners, others]), entries), self.is_live()
+        edges, live = self._edge_list(self.nodes.table(), np.column_stack([owners, others]), entries), self.is_live()
         if live.all():
             return edges
         return replace(edges, nodes=edges.nodes.filter(live), pairs=(np.cumsum(live, dtype=np.int32) - 1)[edges.pairs])
 
-    def _edge_list(self, pairs: np.ndarray, entries: np.ndarray) -> EdgeList:
+    def _edge_list(self, nodes: pa.Table, pairs: np.ndarray, entries: np.ndarray) -> EdgeList:
         columns = records.decode(self.adjacency, entries)
-        return EdgeList(self.kind, self.nodes.table(), pairs, **columns, type_names=self.type_names)
+        return EdgeList(self.kind, nodes, pairs, **columns, type_names=self.type_names)
 
     def _counts(self, arrays: Adjacency, nodes: np.ndarray | None, direction: int) -> np.ndarray:
         if arrays.now == LATEST:

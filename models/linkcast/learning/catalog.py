@@ -98,6 +98,6 @@ def model_names(task: Task | None = None) -> list[str]:
 
 def lookup(name: str, task: Task | None = None) -> Entry:
     if name not in model_names(task):
-        what = f"{task} model" if task else "model"
+        what = "list model" if task is Task.RECOMMEND else f"{task} model" if task else "model"
         raise NotFoundError(f"There is no {what} named {name!r}. Choose from: {', '.join(model_names(task))}.")
     return CATALOG[name]

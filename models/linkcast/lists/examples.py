@@ -16,7 +16,8 @@ from linkcast.learning.taste import likings
 from linkcast.lists.context import Context
 from linkcast.terms import Kind, Side, target_side
 
-HIDDEN_SHARE, MOST_PASSES = 1 / 8, 64
+HIDDEN_SHARE, MOST_PASSES = 1 / 10, 80
+FEW_LINKS = 5
 BACKWARDS_SHARE = 0.03  # of a bipartite graph's examples ask for an item's next user
 WORTH_AT_NO_LIKING, WORTH_SLOPE = 0.3, 2.0
 
@@ -52,7 +53,7 @@ class Hiding(NamedTuple):
         return cls(Graph.build(edges.take(~hidden), graph.nodes), edges.pairs[hidden], weights)
 
     def examples(self, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
-        """One for each source, whose links share the worth of one: a list is judged by the share that it finds."""
+        """One for each source, whose list counts about as much as any other, however many links it has."""
         graph, pairs, all_worths = self.graph, self.pairs, worths(taste, self.weights)
         if graph.kind is Kind.UNDIRECTED:
             pairs, all_worths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(all_worths, 2)
@@ -63,7 +64,7 @@ class Hiding(NamedTuple):
         for rows in np.split(order, np.flatnonzero(np.diff(pairs[order, 0])) + 1) if len(order) else ():
             source = pairs[rows[0], 0]
             context = Context(graph, _side(graph.kind, bool(graph.is_target(source))), int(source))
-            yield Example(context, pairs[rows, 1], all_worths[rows] / np.sqrt(len(rows)))
+            yield Example(context, pairs[rows, 1], all_worths[rows] * FEW_LINKS / (FEW_LINKS + graph.degrees(source)))
 
 
 def hidden_at_random(graph: Graph, taste: Taste, count: int, rng: np.random.Generator) -> Iterator[Example]:
@@ -73,7 +74,7 @@ def hidden_at_random(graph: Graph, taste: Taste, count: int, rng: np.random.Gene
         for example in hiding.examples(taste, rng, backwards=True):
             yield example
             count -= 1
-        if count <= 0 or graph.edge_count > 25 * len(hiding.pairs):  # the last is not worth another build
+        if count <= 0 or graph.edge_count > 40 * len(hiding.pairs):  # the rest are not worth another build
             return
 
 

@@ -106,14 +106,22 @@ class Inputs:
         chosen = [columns for name, columns in _COLUMNS.items() if name in blocks]
         self._sums, self._rows, self._context = (np.concatenate(part) for part in zip(*chosen, strict=True))
 
-    def read(self, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
-        """float32[candidates, inputs], and float32[inputs] for the context."""
-        found, parts = reading.found, [reading.sums.take(self._sums, 1), reading.rows.take(self._rows, 1)]
-        if "terms" in self._blocks:
-            parts.append(reading.terms)
-        if "vectors" in self._blocks:
-            parts.append(np.exp(4 * reading.vectors))
+    def read(self, reading: Reading, as_new: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """float32[candidates, inputs], and float32[inputs] for the context.
+
+        The candidates that `as_new` picks are shown by their features alone, as if they had no links.
+        """
+        found = reading.found
+        of_links = [reading.sums.take(self._sums, 1), reading.rows.take(self._rows, 1)]
         if self._learned:
-            parts.append(self._learned(found, reading.nodes))
+            of_links.append(self._learned(found, reading.nodes))
+        of_features = []
+        if "terms" in self._blocks:
+            of_features.append(reading.terms)
+        if "vectors" in self._blocks:
+            of_features.append(np.exp(4 * reading.vectors))  # positive, and a straight line once squashed
+        for part in of_links if as_new is not None and of_features else ():
+            part[as_new] = 0
         backwards = np.array([found.context.wants_sources], np.float32)
-        return np.concatenate(parts, 1), np.concatenate([reading.context[self._context], found.peaks, backwards])
+        context = np.concatenate([reading.context[self._context], found.peaks, backwards])
+        return np.concatenate(of_links + of_features, 1), context

@@ -4,7 +4,7 @@ A context's vector is a weighted sum of those of its last few links, with a weig
 item's vector is its own plus those of its categories, so that a rare item is placed by its kind.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -33,18 +33,29 @@ def can_help(graph: Graph) -> bool:
     return graph.kind is Kind.BIPARTITE and len(graph.timeline) >= FEWEST_LINKS
 
 
+class Members(NamedTuple):
+    """The categories of all the items, end to end."""
+
+    categories: Tensor  # rows
+    starts: Tensor  # of each item's
+    shares: Tensor
+
+
 class Sequences(nn.Module):
     """Row 0 of the items pads a short history."""
 
-    def __init__(self, own: Tensor, categories: Tensor, place_weights: Tensor, members: Tensor) -> None:
+    def __init__(self, own: Tensor, categories: Tensor, place_weights: Tensor, members: Members) -> None:
         super().__init__()
         self.own, self.categories = nn.Parameter(own), nn.Parameter(categories)
         self.place_weights = nn.Parameter(place_weights)
-        self.members, self.members_by_category = members.to_sparse_csr(), members.T.to_sparse_csr()
+        self.members = members
 
     def table(self) -> Tensor:
         """Each item's vector, of length 1, followed by its bias."""
-        summed = self.own + _Product.apply(self.categories, self.members, self.members_by_category)
+        categories, starts, shares = self.members
+        summed = self.own + functional.embedding_bag(
+            categories, self.categories, starts, mode="sum", per_sample_weights=shares
+        )
         return torch.cat([functional.normalize(summed[:, :-1]), summed[:, -1:]], 1)
 
     def loss(self, histories: Tensor, targets: Tensor, negatives: Tensor) -> Tensor:
@@ -58,19 +69,6 @@ class Sequences(nn.Module):
         positive = (contexts * table.index_select(0, targets)).sum(1)
         others = (contexts @ table.index_select(0, negatives).T).logsumexp(1) + np.log(len(table) / len(negatives))
         return functional.softplus(others - positive).mean()
-
-
-class _Product(torch.autograd.Function):
-    """With a sparse matrix whose transpose is given, which torch would otherwise find by sorting at every step."""
-
-    @staticmethod
-    def forward(context: Any, values: Tensor, matrix: Tensor, transposed: Tensor) -> Tensor:
-        context.transposed = transposed
-        return matrix @ values
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return context.transposed @ gradient, None, None
 
 
 class Learner:
@@ -91,7 +89,7 @@ class Learner:
         pairs = pairs[likings(self._taste, graph.edges_between(pairs)[1]) >= 0]
         with seeded(self._run.seed + len(self._items), device):
             members = self._admit(graph, pairs[:, 1])
-            network = Sequences(self._own, self._categories, self._place_weights, members.to(device)).to(device)
+            network = Sequences(self._own, self._categories, self._place_weights, members).to(device)
             histories, targets = (torch.from_numpy(part).to(device) for part in self._sequences(graph, pairs))
             steps = passes * min(-(-len(targets) // BATCH), MOST_STEPS)
             optimizer = torch.optim.AdamW(network.parameters(), RATE, weight_decay=WEIGHT_DECAY, fused=True)
@@ -109,8 +107,8 @@ class Learner:
         table = network.table().detach()[1:].cpu().numpy()
         return Embeddings.of_nodes(graph, self._items, {PART: table}), self._place_weights.numpy().copy()
 
-    def _admit(self, graph: Graph, targets: np.ndarray) -> Tensor:
-        """Give rows to the most linked items that have none yet. Returns each row's categories, as a sparse matrix."""
+    def _admit(self, graph: Graph, targets: np.ndarray) -> Members:
+        """Give rows to the most linked items that have none yet, and to their categories."""
         new, counts = np.unique(targets[~np.isin(targets, self._items)], return_counts=True)
         new = new[np.lexsort((graph.keys(new), -counts))][: MOST_ITEMS - len(self._items)]
         self._items = np.concatenate([self._items, new])
@@ -120,11 +118,10 @@ class Learner:
         self._own = torch.cat([self._own, _initial(len(new))])
         self._categories = torch.cat([self._categories, _initial(len(new_terms))])
         order = np.argsort(self._terms)
-        places = np.stack([rows + 1, order[self._terms.searchsorted(terms, sorter=order)]])
+        categories = order[self._terms.searchsorted(terms, sorter=order)]
+        starts = (rows + 1).searchsorted(np.arange(len(self._own)))
         shares = 1 / np.sqrt(np.bincount(rows)[rows], dtype=np.float32)
-        return torch.sparse_coo_tensor(
-            torch.from_numpy(places), shares, (len(self._own), len(self._terms)), check_invariants=True
-        )
+        return Members(*(torch.from_numpy(part).to(self._device) for part in (categories, starts, shares)))
 
     def _sequences(self, graph: Graph, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the items before each link of a source, nearest first, and its own.

@@ -4,7 +4,8 @@ import numpy as np
 
 from linkcast.embeddings.table import Embeddings
 from linkcast.kernels.list_walk import NOMINATED
-from linkcast.lists.retrieval import Found, largest
+from linkcast.kernels.nearest import largest_products
+from linkcast.lists.retrieval import Found
 from linkcast.terms import Side
 
 NOMINEES = 96
@@ -25,10 +26,10 @@ def nominate(found: Found, embeddings: Embeddings, place_weights: np.ndarray) ->
     views[:, :-1] = (vectors * place_weights[: len(rows)]).sum(0), vectors[0], vectors.sum(0)
     views /= np.maximum(np.linalg.norm(views, axis=1, keepdims=True), 1e-6)
     views[0, -1] = 1  # the items' biases count here alone
-    scores = embeddings.vectors @ views[0]
-    best = largest(scores, NOMINEES)
-    nodes = graph.find(embeddings.ids.take(best).to_pylist(), Side.TARGET)
-    found.learned_floor = scores[best[-1]]
+    best, products = np.empty(NOMINEES, np.int32), np.empty(NOMINEES, np.float32)
+    count = largest_products(embeddings.vectors, views[0], best, products)
+    nodes = graph.find(embeddings.ids.take(best[:count]).to_pylist(), Side.TARGET)
+    found.learned_floor = products[count - 1]
     found.offer(nodes[nodes >= 0], 1 / np.sqrt(1 + np.flatnonzero(nodes >= 0)), NOMINATED)
 
 

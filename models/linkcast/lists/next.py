@@ -65,7 +65,7 @@ class Next(ListModel):
             if learner:
                 model.embeddings, model.place_weights = learner.continued(graph)
             return model
-        hiding = Hiding.draw(graph, validation_count(graph.edge_count), rng)
+        hiding = Hiding.draw(graph, validation_count(graph.edge_count // 2), rng)
         model = cls._untrained(name, hiding.graph, config, timed=False)
         examples = hidden_at_random(hiding.graph, model.taste, config.examples, rng)
         model._train(examples, config.examples, hiding.examples(model.taste, rng), run)

@@ -44,7 +44,7 @@ def make_recipe(timed: bool, taste: Taste, type_groups: np.ndarray = NO_TYPES) -
     """Where links have an order the newest say most, so fewer are read."""
     if timed:
         return Recipe(True, 48, 1536, 192, 40, 40, taste, type_groups)
-    return Recipe(False, 128, 4096, 0, 64, 64, taste, type_groups)
+    return Recipe(False, 128, 8192, 0, 96, 64, taste, type_groups)
 
 
 class Plan(NamedTuple):

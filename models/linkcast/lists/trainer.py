@@ -26,7 +26,7 @@ TOP = 10
 CHUNK, BATCH, SAMPLED = 64, 128, 64  # examples read by one task; examples of one step; candidates of each in it
 PASSES, STEP_RANGE, EPOCHS = 7, (300, 1000), 5
 WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 1.2, 0.02
-SCALING_LISTS = 256
+SCALING_LISTS, NEW_ONE_IN = 256, 16
 CONTEXT_NOISE = 0.5  # in deviations; without it the network knows each example by its context, and learns it by heart
 _GAINS = 1 / np.log2(np.arange(TOP) + 2)
 
@@ -72,10 +72,16 @@ def _read(example: Example, retrieve: Callable[[Context], Found], inputs: Inputs
     if not (validation or linked.any()):
         return None
     reading = Reading(found, tier)
-    candidates, context = inputs.read(reading)
+    candidates, context = inputs.read(reading, None if validation else _posing_as_new(example.context, tier))
     ideal = np.sort(example.worths)[::-1][:TOP] @ _GAINS[: len(example.worths)]
     baseline = recent_walks(reading) if validation else linked
     return Lists(_padded(candidates, 0), context[None], _padded(linked, -1), np.array([ideal]), _padded(baseline, 0))
+
+
+def _posing_as_new(context: Context, tier: np.ndarray) -> np.ndarray:
+    """A few candidates, picked by a hash, so that the network learns to place an item that has only features."""
+    graph = context.graph
+    return (graph.keys(tier) ^ graph.keys(np.array(context.node)) ^ graph.edge_count) % NEW_ONE_IN == 0
 
 
 def _padded(values: np.ndarray, filler: float) -> np.ndarray:
@@ -148,7 +154,7 @@ def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tens
     stands_for = (others.clamp(1) / (worths == 0).sum(1, keepdim=True).clamp(1)).log()
     logits = (logits + stands_for * (worths == 0)).masked_fill(worths < 0, -1e4)
     level = logits.logsumexp(1, keepdim=True)  # kept near 0, so that a score reads as a share of the list
-    return (worths.clamp(0) * (level - logits)).sum() / BATCH + LEVEL_WEIGHT * level.square().mean()
+    return (worths.clamp(0) * (level - logits)).sum() / worths.clamp(0).sum() + LEVEL_WEIGHT * level.square().mean()
 
 
 def _scores(network: Ranker, lists: Lists, device: torch.device) -> np.ndarray:
