@@ -66,7 +66,9 @@ class Features:
         counts[: len(old.counts)] = old.counts
         np.add.at(counts, new.terms, 1)
         np.subtract.at(counts, np.concatenate([_NO_NUMBERS, *lost]), 1)
-        described = old.described + np.count_nonzero(np.diff(new.term_bounds)) - sum(len(terms) > 0 for terms in lost)
+        described = (
+            old.described + int(np.count_nonzero(np.diff(new.term_bounds))) - sum(len(terms) > 0 for terms in lost)
+        )
 
         kept_members = old.patch.members[~np.isin(old.patch.members & 0xFFFFFFFF, nodes)]
         patch = Layer(

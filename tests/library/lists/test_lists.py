@@ -170,7 +170,7 @@ def test_pages_neither_overlap_nor_move(graph, model, node):
 def test_taking_away_the_first_reason_lowers_an_item_more_than_taking_away_another_link(graph, model):
     rng, gaps = np.random.default_rng(0), []
     for user in (f"u{n}" for n in range(30)):
-        item, *_ = Predictor(graph, model).recommend(user)
+        *_, item = Predictor(graph, model).recommend(user, Query(k=6))
         links = graph.edges_of(graph.find([user])[0])
         liked = [node.id for node in graph.nodes.get(links.others[links.weights >= 4])]
         assert {reason.id for reason in item.because} <= set(liked)
