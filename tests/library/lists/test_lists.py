@@ -167,18 +167,34 @@ def test_pages_neither_overlap_nor_move(graph, model, node):
     assert top(graph, model, node, exclude=whole[::2]) == whole[1::2][:10]
 
 
-def test_taking_away_the_first_reason_lowers_an_item_more_than_taking_away_another_link(graph, model):
-    rng, gaps = np.random.default_rng(0), []
-    for user in (f"u{n}" for n in range(30)):
-        *_, item = Predictor(graph, model).recommend(user, Query(k=6))
-        links = graph.edges_of(graph.find([user])[0])
-        liked = [node.id for node in graph.nodes.get(links.others[links.weights >= 4])]
-        assert {reason.id for reason in item.because} <= set(liked)
-        other = rng.choice([id for id in liked if id != item.because[0].id])
+@pytest.mark.parametrize("name", ["next", "recent-walks"])
+def test_taking_away_the_first_reason_lowers_an_item_more_than_taking_away_another_link(name):
+    """Each user follows three of many series, so an item owes its place to some of their links and not to others."""
+    rng, edges, gaps = np.random.default_rng(0), {}, []
+    series = rng.integers(25, size=(400, 3))
+    for step, user in enumerate(rng.integers(400, size=2500)):
+        pair = f"u{user}", f"i{rng.choice(series[user])}-{rng.integers(8)}"
+        edges.setdefault(pair, SetEdge(*pair, time=step * SECOND))
+    graph = events.graph_of("bipartite", edges.values())
+    model = train(graph, name, QUICK if name == "next" else {})
+    for user in (f"u{n}" for n in range(60)):
+        *_, item = Predictor(graph, model).recommend(user, Query(k=3))
+        own = [target for source, target in edges if source == user]
+        if len(own) < 2:
+            continue
+        assert {reason.id for reason in item.because} <= set(own)
+        other = rng.choice([id for id in own if id != item.because[0].id])
         without = (Predictor(apply(graph, [DeleteEdge(user, id)]), model) for id in (item.because[0].id, other))
         scores = [each.recommend(user, Query(candidates=[item.candidate]))[0].score for each in without]
         gaps.append(scores[1] - scores[0])
-    assert np.sum(np.array(gaps) > 0) > 3 * np.sum(np.array(gaps) < 0)
+    assert np.mean(np.array(gaps) > 0) > 0.8
+
+
+def test_a_reason_is_never_a_disliked_link(graph, model):
+    for user in (f"u{n}" for n in range(20)):
+        links = graph.edges_of(graph.find([user])[0])
+        liked = {node.id for node in graph.nodes.get(links.others[links.weights >= 4])}
+        assert {reason.id for item in Predictor(graph, model).recommend(user) for reason in item.because} <= liked
 
 
 def test_in_a_social_graph_the_reasons_are_the_mutual_friends():
