@@ -5,7 +5,7 @@ import { nullOn, requests, send } from "./api.js";
 import { curlButton } from "./dialogs.js";
 import { html } from "./dom.js";
 import { linkForm } from "./edits.js";
-import { modelName, number } from "./format.js";
+import { modelName, number, scoresOdds } from "./format.js";
 import { neighborList, recommendationList } from "./lists.js";
 import { pairPanel } from "./pair.js";
 import { nodeSearch } from "./search.js";
@@ -105,9 +105,9 @@ async function nodePanel(access, place) {
 
 function options({ models }, { model, rank_by, category = "" }) {
   const change = (name) => (value) => go({ [name]: value.trim(), page: null });
-  const trained = models?.models.filter((version) => version.serving && version.task === "link") ?? [];
-  const names = [...trained.map((version) => version.name), ...(models?.heuristics ?? [])];
-  const standard = models?.defaults.link.name;
+  const trained = models?.models.filter((version) => version.serving && version.task !== "weight") ?? [];
+  const names = [...trained.map((version) => version.name), "recent-walks", "trending", ...(models?.heuristics ?? [])];
+  const standard = models?.defaults.recommend.name;
   const choices = [["", standard], ...names.filter((name) => name !== standard).map((name) => [name, name])];
   const onchange = (event) => change("category")(event.target.value);
   return div(
@@ -125,13 +125,13 @@ function recommendationsTab(asked, reply, place, page) {
   const first = unknown ? undefined : items[0]?.candidate;
   const byDefault = !model.version && !asked.model;
   const content = [
-    unknown && empty("The graph has no such node, so a front end would get the most linked ones."),
+    unknown && empty("The graph has no such node, so a front end would get the trending ones."),
     recommendationList(asked, reply, place.other ?? first),
     footer(
       p({ class: "note" },
         `By ${[model, weight_model].filter(Boolean).map(modelName).join(" and ")}. `,
-        model.version && "Score bars show the odds, which tell scores near 1 apart.",
-        byDefault && ["No link model is trained yet: run ", code("linkcast train"), "."]),
+        scoresOdds(model) && "Score bars show the odds, which tell scores near 1 apart.",
+        byDefault && ["No model is trained yet: run ", code("linkcast train"), "."]),
       pager(page, items.length === PAGE),
     ),
   ];

@@ -19,9 +19,12 @@ export const fullName = ({ id, label }) => (label ? `${label} (${id})` : id);
 // Where there is little room: a code such as SFO says more than the start of a label, and a serial number says less.
 export const shortName = (node) => (/^\D{1,12}$/.test(node.id) ? node.id : nodeName(node));
 
-// A trained model's best scores crowd below 1, so they get the decimals that show their distance from it.
+// A trained link model's scores are odds against a random pair. Those of `next` are shares of one list.
+export const scoresOdds = (model) => Boolean(model.version) && model.name !== "next";
+
+// A link model's best scores crowd below 1, so they get the decimals that show their distance from it.
 export function scoreFormat(scores, model) {
-  if (!model.version) return number;
+  if (!scoresOdds(model)) return number;
   const gap = Math.min(1, ...scores.map((score) => Math.min(score, 1 - score)));
   const tied = new Set(scores.map((score) => score.toFixed(3))).size < new Set(scores).size;
   const decimals = Math.min(6, Math.max(tied ? 4 : 3, Math.ceil(-Math.log10(gap)) + 1));

@@ -11,12 +11,19 @@ const { button, code, div, h1, h2, header, p, pre, section, span, table, tbody, 
 const fixed = (value) => value.toFixed(4);
 const percent = (value) => `${Math.round(100 * value)}%`;
 const METRICS = {
+  ndcg: { title: "NDCG@10", hint: "higher is better", format: fixed, sign: 1 },
+  matched_auc: { title: "AUC, degrees matched", hint: "higher is better", format: fixed, sign: 1 },
   auc: { title: "AUC", hint: "higher is better", format: fixed, sign: 1 },
   average_precision: { title: "Average precision", hint: "higher is better", format: fixed, sign: 1 },
   mse: { title: "Squared error", hint: "scaled; lower is better", format: number, sign: -1 },
   mae: { title: "Mean error", hint: "in your units", format: number },
   spearman: { title: "Rank correlation", hint: "1 is perfect", format: fixed },
   coverage: { title: "In the 80% range", hint: "80% is ideal", format: percent },
+};
+const JOBS = {
+  link: "predicts whether two nodes will link",
+  recommend: "lists whom a node will link to next",
+  weight: "predicts a link's weight",
 };
 const trainedAt = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -60,7 +67,7 @@ function modelCard(versions, defaults) {
     { class: "card", "aria-label": name },
     header(
       h2(name),
-      span({ class: "note" }, task === "link" ? "predicts whether two nodes will link" : "predicts a link's weight"),
+      span({ class: "note" }, JOBS[task]),
       defaults[task]?.name === name && badge("default"),
     ),
     table(

@@ -64,7 +64,7 @@ def test_commands_lead_from_a_csv_file_to_recommendations(page, linkcast, write)
         elif program == "linkcast" and words != ["serve"]:  # which the test above runs
             linkcast(*(path for word in words for path in (sorted(Path().glob(word)) if "*" in word else [word])))
     outcome = linkcast("recommend", "--node", "ann")
-    assert "Using mlink" in outcome.err
+    assert "Using next" in outcome.err
     assert len(outcome.rows) == 10
 
 

@@ -138,7 +138,7 @@ def test_odd_ids_stay_text_on_a_phone_and_in_curl(visit, settings):
     page.request.put("/v1/nodes", data={"nodes": [{"id": ODD_ID, "label": ODD_LABEL, "categories": ["<i>x</i>"]}]})
     enter(page, "Search nodes", "søn")
     expect(page.get_by_role("heading", level=1)).to_have_text(f"{ODD_LABEL} {ODD_ID}")
-    expect(page.locator("main")).to_contain_text("No link model is trained yet")
+    expect(page.locator("main")).to_contain_text("No model is trained yet")
     assert "Weight" not in page.locator("main").inner_text()
     assert [item["candidate"] for item in run(copied_curl(page, "Node"))["items"]] == candidates(page).all_inner_texts()
 
@@ -228,7 +228,7 @@ def test_empty_and_error_states(visit, settings):
         "node=a&other=b": "Neither node has another link",
         "node=nobody": "no such node",
         "node=a&other=a": "two different nodes",
-        "node=a&model=nothing": "no link model named 'nothing'",
+        "node=a&model=nothing": "no list model named 'nothing'",
     }.items():
         page.goto(f"/#/explore?{query}")
         expect(page.locator("main")).to_contain_text(words)
