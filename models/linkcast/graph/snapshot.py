@@ -77,9 +77,9 @@ class Graph:
     def before(self, moment: int) -> Self:
         """The same nodes, with only the edges before a moment, in microseconds since 1970.
 
-        It shares this snapshot's arrays, so it costs nothing unless there are writes to fold in first.
+        It shares this snapshot's arrays, so it costs nothing once any writes have been folded in.
         """
-        graph = self.folded() if len(self.touched) else self  # which leaves no archives
+        graph = self._folded_once if len(self.touched) else self  # a fold leaves no archives
         timeline = graph.timeline.before(moment)
         return replace(
             graph,
@@ -88,6 +88,10 @@ class Graph:
             edge_count=graph.edge_count - len(graph.timeline) + len(timeline),
             packed_popular=None,
         )
+
+    @cached_property
+    def _folded_once(self) -> Self:
+        return self.folded()
 
     def folded(self, more_nodes: int = 0, more_entries: int = 0) -> Self:
         """The same graph with the same indices, packed into fresh arrays that have all their spare room."""

@@ -26,11 +26,17 @@ def nominate(found: Found, embeddings: Embeddings, place_weights: np.ndarray) ->
     views[:, :-1] = (vectors * place_weights[: len(rows)]).sum(0), vectors[0], vectors.sum(0)
     views /= np.maximum(np.linalg.norm(views, axis=1, keepdims=True), 1e-6)
     views[0, -1] = 1  # the items' biases count here alone
-    best, products = np.empty(NOMINEES, np.int32), np.empty(NOMINEES, np.float32)
-    count = largest_products(embeddings.vectors, views[0], best, products)
-    nodes = graph.find(embeddings.ids.take(best[:count]).to_pylist(), Side.TARGET)
-    found.learned_floor = products[count - 1]
+    best, products = nearest(embeddings, views[0])
+    nodes = graph.find(embeddings.ids.take(best).to_pylist(), Side.TARGET)
+    found.learned_floor = products[-1]
     found.offer(nodes[nodes >= 0], 1 / np.sqrt(1 + np.flatnonzero(nodes >= 0)), NOMINATED)
+
+
+def nearest(embeddings: Embeddings, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose products with a vector are largest, and those products."""
+    rows, products = np.empty(NOMINEES, np.int32), np.empty(NOMINEES, np.float32)
+    count = largest_products(embeddings.vectors, vector, rows, products)
+    return rows[:count], products[:count]
 
 
 def inputs(found: Found, embeddings: Embeddings, nodes: np.ndarray) -> np.ndarray:

@@ -108,6 +108,8 @@ class Next(ListModel):
         counts = (len(arrays[f"network.squash_{part}.unit"]) for part in ("candidates", "context"))
         model.network = Ranker(*counts, config.width).eval().requires_grad_(False)  # type: ignore[call-arg]
         load_arrays(model.network, arrays, "network.")
+        if model.embeddings is not None:  # a warm-up's made-up nodes have no vectors, and would not load this kernel
+            item_vectors.nearest(model.embeddings, np.zeros(0, np.float32))
         return model
 
     @classmethod

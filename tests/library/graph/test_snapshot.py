@@ -239,3 +239,8 @@ def test_links_that_arrive_in_order_take_no_room_at_a_hub():
     for n in range(50):
         graph = apply(graph, [SetEdge(f"new{n}", "hit")])
     assert graph.room.entries - before <= 50 * 3
+
+
+def test_reading_many_moments_folds_the_writes_once():
+    graph = apply(graphs.graph("directed", []), [SetEdge("a", str(n), time=1000 * n) for n in range(5)])
+    assert graph.before(2000).adjacency.neighbors is graph.before(4000).adjacency.neighbors

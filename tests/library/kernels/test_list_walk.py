@@ -13,6 +13,7 @@ from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
 from linkcast.kernels.clock import Taste
 from linkcast.kernels.list_kin import pair_cosines
+from linkcast.kernels.nearest import largest_products
 from linkcast.learning.present import present
 from linkcast.learning.taste import likings
 from linkcast.lists.context import Context, Filter
@@ -213,3 +214,43 @@ def test_an_age_is_the_number_of_edges_since(kind):
     found = retrieve(context, Plan(make_recipe(True, TASTE), WALK_SOURCES, False, 0))
     rows = Reading(found, graph.find([str(n) for n in range(50, 300)], target_side(kind))).rows
     assert 1 / rows[:, own.IDLE] == pytest.approx(np.arange(250, 0, -1), rel=1e-4)
+
+
+def test_the_nearest_learned_vectors_are_those_of_a_full_product():
+    rng = np.random.default_rng(0)
+    table, query = rng.normal(size=(500, 65)).astype(np.float32), rng.normal(size=65).astype(np.float32)
+    rows, products = np.empty(20, np.int32), np.empty(20, np.float32)
+    assert largest_products(table, query, rows, products) == 20
+    assert rows.tolist() == np.argsort(-table @ query)[:20].tolist()
+    assert products == pytest.approx(table[rows] @ query, rel=1e-4)
+
+
+@given(edges=events.random_events())
+def test_the_seeds_credit_adds_up_to_what_the_walk_gave(kind, edges):
+    reading = reading_of(kind, [edge._replace(weight=None) for edge in edges])
+    state, seeds = reading.found.walk, len(reading.found.seeds)
+    credit, shares = (np.zeros(shape, np.float32) for shape in ((len(reading.nodes), 2, seeds), (128, seeds)))
+    walk.credit_seeds(state, reading.nodes, np.zeros(len(state.nodes), np.int32), shares, credit)
+    third = reading.sums[:, [walk.NEAR + walk.LONG, walk.NEAR + walk.RECENT, walk.ALIKE]].sum(1)
+    assert credit.sum(2) == pytest.approx(np.column_stack([reading.sums[:, walk.SHARED_LONG], third]), abs=1e-4)
+
+
+@given(edges=events.random_events())
+def test_an_overlap_is_the_share_of_a_nodes_edges_that_lead_to_the_seeds_neighbors(kind, edges):
+    reading = reading_of(kind, [edge._replace(weight=None) for edge in edges])
+    found, graph = reading.found, reading.found.context.graph
+    near = {other for seed in found.seeds for other in graph.neighbors(seed).tolist()} - {found.context.node}
+    shares = np.empty(len(reading.nodes), np.float32)
+    own.overlaps(graph.adjacency, found.walk, found.plan.recipe, 256, reading.nodes, shares)
+    rows = (graph.edges_of(node).others.tolist() for node in reading.nodes)
+    assert shares == pytest.approx([sum(other in near for other in row) / max(len(row), 1) for row in rows])
+
+
+def test_the_nearest_own_vectors_are_the_newest_within_a_budget():
+    graph = events.graph_of("directed", events.described(Kind.DIRECTED, 30))
+    vectors = np.array([node.vector for node in graph.nodes.get(np.arange(30))])
+    cosines = vectors[:, 0] / np.linalg.norm(vectors, axis=1)
+    for budget, oldest in ((10_000, 0), (15 * 4, 15)):
+        nodes, found, query = np.empty(3, np.int32), np.empty(3, np.float32), np.array([1, 0, 0], np.float32)
+        kin.nearest_vectors(graph.adjacency, graph.features.arrays, 30, 0, query, budget, nodes, found)
+        assert nodes.tolist() == (oldest + np.argsort(-cosines[oldest:])[:3]).tolist()
