@@ -1,11 +1,9 @@
 """Looking through a snapshot: finding nodes, and listing a node's edges."""
 
-from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.errors import NotFoundError
@@ -23,7 +21,7 @@ def find_node(graph: Graph, id: str, side: Side) -> np.ndarray:
 
 def search_nodes(graph: Graph, text: str, side: Side | None, category: str | None) -> np.ndarray:
     """The nodes whose id or label holds `text` in any case: those that equal it first, then the most linked."""
-    wanted, exact = _of_side(graph, side), np.zeros(graph.size, bool)
+    wanted, exact = graph.is_on(side), np.zeros(graph.size, bool)
     if category is not None:
         wanted &= np.isin(np.arange(graph.size), graph.nodes.in_category(category))
     if text := normalize_id(text):
@@ -35,20 +33,6 @@ def search_nodes(graph: Graph, text: str, side: Side | None, category: str | Non
         wanted &= holds
     nodes = np.flatnonzero(wanted)
     return nodes[np.lexsort((graph.keys(nodes), -graph.degrees(nodes), ~exact[nodes]))]
-
-
-def count_categories(graph: Graph, side: Side | None) -> pa.Table:
-    """`name` and `nodes`, the most common first. Names that differ only in case are one, in its commonest spelling."""
-    lists = graph.nodes.table()["categories"].filter(_of_side(graph, side)).combine_chunks()
-    encoded = pc.list_flatten(lists).dictionary_encode()
-    spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-    uses = Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
-    names = {name.casefold(): name for name in sorted(spellings, key=lambda name: (-uses[name], name), reverse=True)}
-    numbers = {folded: number for number, folded in enumerate(names)}
-    groups = np.array([numbers[name.casefold()] for name in spellings], np.int64)[codes]
-    distinct = np.unique(groups << 32 | pc.list_parent_indices(lists).to_numpy())  # a node may have two spellings
-    counts = {"name": pa.array(names.values(), pa.large_string()), "nodes": np.bincount(distinct >> 32)}
-    return pa.table(counts).sort_by([("nodes", "descending"), ("name", "ascending")])
 
 
 def node_edges(graph: Graph, node: int) -> Edges:
@@ -75,9 +59,3 @@ def edge_events(graph: Graph, node: int, edges: Edges) -> list[dict[str, Any]]:
 
 def _in_utc(time: datetime | None) -> datetime | None:
     return time and time.replace(tzinfo=UTC)
-
-
-def _of_side(graph: Graph, side: Side | None) -> np.ndarray:
-    if side and graph.kind is Kind.BIPARTITE:
-        return graph.is_live() & (graph.is_target() == (side is Side.TARGET))
-    return graph.is_live()

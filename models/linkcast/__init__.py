@@ -11,6 +11,7 @@ _EXPORTS = {
     "LinkcastError": "errors",
     "Predictor": "predictor",
     "Query": "lists.query",
+    "count_categories": "graph.categories",
     "load": "learning.checkpoint",
     "save": "learning.checkpoint",
     "train": "learning.training",

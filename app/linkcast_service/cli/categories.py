@@ -18,7 +18,7 @@ def categories(
 
     Writes name,nodes, the most common first.
     """
-    from linkcast_service.browse import count_categories
+    from linkcast.graph.categories import count_categories
 
     with open_store(home) as store:
         graph = store.snapshot().graph

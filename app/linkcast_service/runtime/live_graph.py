@@ -59,4 +59,5 @@ class LiveGraph:
             latest = self._store.snapshot()
             self.on_deletion()
             self.on_reload()
+            Predictor(latest.graph).prepare()
         self.snapshot = latest

@@ -137,6 +137,12 @@ class Graph:
         """False for the index of a deleted node."""
         return self.flags(nodes) & layout.DELETED == 0
 
+    def is_on(self, side: Side | None) -> np.ndarray:
+        """For every index, whether it is a node of this side. None, or a graph that has no sides, takes any node."""
+        if side and self.kind is Kind.BIPARTITE:
+            return self.is_live() & (self.is_target() == (side == Side.TARGET))
+        return self.is_live()
+
     def is_listable(self, nodes: np.ndarray | None, side: Side) -> np.ndarray:
         """Whether each is on this side, and neither hidden nor deleted."""
         return self.flags(nodes) == self.listable_flags(side)

@@ -31,7 +31,7 @@ class Example(NamedTuple):
 def replayed(replay: Replay, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
     graph, all_worths = replay.graph, worths(taste, replay.weights)
     turned = _turned(graph, replay.pairs, backwards, rng)
-    for at in np.flatnonzero(all_worths).tolist():
+    for at in rng.permutation(np.flatnonzero(all_worths)).tolist():  # so that the first few can set the inputs' scale
         source, target = replay.pairs[at, ::-1] if turned[at] else replay.pairs[at]
         context = Context(graph.before(replay.moments[at]), _side(graph.kind, turned[at]), int(source))
         yield Example(context, target[None], all_worths[at, None])
@@ -79,7 +79,8 @@ def hidden_at_random(graph: Graph, taste: Taste, count: int, rng: np.random.Gene
 
 
 def worths(taste: Taste, weights: np.ndarray) -> np.ndarray:
-    return np.clip(WORTH_AT_NO_LIKING + WORTH_SLOPE * likings(taste, weights), 0, 1).astype(np.float32)
+    values = np.clip(WORTH_AT_NO_LIKING + WORTH_SLOPE * likings(taste, weights), 0, 1).astype(np.float32)
+    return values if values.any() else values + 1  # the few links of a small graph may all be disliked
 
 
 def _turned(graph: Graph, pairs: np.ndarray, backwards: bool, rng: np.random.Generator) -> np.ndarray:

@@ -28,26 +28,19 @@ from linkcast.lists.retrieval import ALL_SOURCES, NO_TYPES, Found, Plan, make_re
 from linkcast.lists.trainer import Lists, fit_ranker, read_lists
 from linkcast.terms import Kind
 
+FEWEST_REPLAYED = 20  # new links among the latest, which may all be repeats of old ones
 MOST_SAMPLED = 200_000  # links, from which the weights' scale and the usual types are taken
 
 
 class Next(ListModel):
     config_class = NextConfig
     network: Ranker
+    embeddings: Embeddings | None = None  # the learned item vectors
+    place_weights: np.ndarray  # how they are summed over a context's last links
 
-    def __init__(
-        self,
-        name: str,
-        kind: Kind,
-        config: NextConfig,
-        taste: Taste,
-        type_groups: list[list[str]],
-        embeddings: Embeddings | None = None,
-        place_weights: np.ndarray | None = None,
-    ) -> None:
+    def __init__(self, name: str, kind: Kind, config: NextConfig, taste: Taste, type_groups: list[list[str]]) -> None:
         super().__init__(name, kind, config)
         self.taste, self.type_groups = taste, type_groups
-        self.embeddings, self.place_weights = embeddings, place_weights
         always = {"walks": True, "directions": kind is Kind.DIRECTED}
         blocks = [block for block in BLOCKS if always.get(block, getattr(config, block, False))]
         self.inputs = Inputs(blocks, self._learned_inputs if config.learned else None)
@@ -56,8 +49,9 @@ class Next(ListModel):
     def fit(cls, name: str, graph: Graph, config: NextConfig, run: Run) -> Self:
         torch_device(run.device)  # a missing GPU is reported before any work is done
         rng = np.random.default_rng(run.seed)
-        if config.time and present(graph).is_ordered:
-            earlier, later = Replay.latest(graph, config.examples).split()
+        replay = Replay.latest(graph, config.examples) if config.time and present(graph).is_ordered else None
+        if replay and len(replay.pairs) >= FEWEST_REPLAYED:
+            earlier, later = replay.split()
             model = cls._untrained(name, graph.before(later.moments[0]), config, timed=True)
             learner = model._learn_vectors(graph, earlier, run)
             examples, count = replayed(earlier, model.taste, rng, backwards=True), len(earlier.pairs)
@@ -78,7 +72,7 @@ class Next(ListModel):
         )
         length = graph.features.vector_length(context.side) if config.vectors else 0
         found = retrieve(context, Plan(make_recipe(config.time, self.taste, groups), ALL_SOURCES, config.terms, length))
-        if self.embeddings is not None and self.place_weights is not None:
+        if self.embeddings is not None:
             item_vectors.nominate(found, self.embeddings, self.place_weights)
         return found
 
@@ -94,21 +88,22 @@ class Next(ListModel):
             "taste": np.array(self.taste, np.float64),
             "type_groups": np.frombuffer(json.dumps(self.type_groups).encode(), np.uint8),
         }
-        if self.embeddings is not None and self.place_weights is not None:
+        if self.embeddings is not None:
             arrays |= self.embeddings.arrays() | {"place_weights": self.place_weights}
         return arrays
 
     @classmethod
     def restore(cls, name: str, kind: Kind, config: NextConfig, arrays: Mapping[str, np.ndarray]) -> Self:
         center, unit, curved = arrays["taste"].tolist()
-        learned = (Embeddings.restore(arrays), arrays["place_weights"]) if config.learned else ()
-        model = cls(
-            name, kind, config, Taste(center, unit, bool(curved)), json.loads(bytes(arrays["type_groups"])), *learned
+        model = cls(name, kind, config, Taste(center, unit, bool(curved)), json.loads(bytes(arrays["type_groups"])))
+        candidate_inputs, context_inputs = (
+            len(arrays[f"network.squash_{of}.unit"]) for of in ("candidates", "context")
         )
-        counts = (len(arrays[f"network.squash_{part}.unit"]) for part in ("candidates", "context"))
-        model.network = Ranker(*counts, config.width).eval().requires_grad_(False)  # type: ignore[call-arg]
+        model.network = Ranker(candidate_inputs, context_inputs, config.width).eval().requires_grad_(False)
         load_arrays(model.network, arrays, "network.")
-        if model.embeddings is not None:  # a warm-up's made-up nodes have no vectors, and would not load this kernel
+        if config.learned:
+            model.embeddings, model.place_weights = Embeddings.restore(arrays), arrays["place_weights"]
+            # A warm-up's made-up nodes have no vectors, and would not load this kernel.
             item_vectors.nearest(model.embeddings, np.zeros(0, np.float32))
         return model
 

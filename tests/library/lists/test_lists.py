@@ -284,3 +284,17 @@ def test_a_graph_with_nothing_to_learn_from_still_trains():
 def test_a_model_trained_on_cuda_serves_on_the_cpu(graph, monkeypatch):
     monkeypatch.setattr(item_learning, "FEWEST_LINKS", 100)
     assert of_genre(top(graph, train(graph, "next", QUICK, device="cuda"), "u1"), 1) >= 8
+
+
+@pytest.mark.parametrize("case", ["no categories", "the latest are disliked", "the latest are repeats"])
+def test_an_awkward_history_still_trains(case, monkeypatch):
+    monkeypatch.setattr(item_learning, "FEWEST_LINKS", 100)
+    edges = events.viewings(Kind.BIPARTITE, count=400)[1]
+    if case == "the latest are disliked":
+        edges[-40:] = [edge._replace(weight=1.0) for edge in edges[-40:]]
+    if case == "the latest are repeats":
+        edges = [edge._replace(since=-SECOND) for edge in edges]
+    graph = events.graph_of("bipartite", edges)
+    model = train(graph, "next", {"steps": 5, "examples": 200})
+    assert len(top(graph, model, edges[0].source)) == 10
+    assert 0 <= model.metrics["ndcg"] <= 1

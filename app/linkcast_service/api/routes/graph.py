@@ -7,6 +7,7 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from linkcast.errors import NotFoundError
+from linkcast.graph.categories import count_categories
 from linkcast.graph.snapshot import Edges, Graph
 from linkcast.terms import Kind, Side, Task
 from linkcast_service import browse
@@ -105,7 +106,7 @@ async def list_categories(query: Annotated[CategoryQuery, Query()], request: Req
     graph, revision, _ = service.runtime.graph.snapshot
 
     def count() -> Response:
-        found = browse.count_categories(graph, query.side)
+        found = count_categories(graph, query.side)
         page = found.slice(query.offset, query.limit).to_pylist()
         return reply({"revision": revision, "total": len(found), "categories": page})
 
