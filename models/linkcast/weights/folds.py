@@ -62,7 +62,7 @@ class Folds:
                 self.ridge = self._best_ridge(graph, hidden)
             table = self._table(graph, fold, self.ridge)
             parts.append(read(graph, table, hidden, made_up=False))
-            graph, table, is_newcomer = with_newcomers(graph, edges, table, rng)
+            graph, table, is_newcomer = with_newcomers(graph, edges, table, self.config.features, rng)
             parts.append(read(graph, table, hidden[is_newcomer[self._pairs[hidden]].any(1)], made_up=True))
             self._run.progress("Reading folds", fold + 1, self._count)
         return Examples.joined(*parts)

@@ -14,17 +14,20 @@ from linkcast.graph.snapshot import Graph
 from linkcast.learning.weight_scale import Scale
 from linkcast.weights.calibration import Calibration
 
-SHARE, LINKS_KEPT = 0.1, (0, 0, 1, 2, 4, 8, 16, 64)
+# The share of the nodes that pose, and the links that one may keep. Features count most where a node has no links,
+# so a network that reads them must meet more such nodes.
+POSING, POSING_WITH_FEATURES = (0.1, (0, 0, 1, 2, 4, 8, 16, 64)), (0.2, (0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 64))
 FEWEST_CALIBRATED = 10
 
 
 def with_newcomers(
-    graph: Graph, edges: EdgeList, table: Embeddings, rng: np.random.Generator
+    graph: Graph, edges: EdgeList, table: Embeddings, features: bool, rng: np.random.Generator
 ) -> tuple[Graph, Embeddings, np.ndarray]:
     """The graph and table as if some nodes had just arrived, with no vector and few links, and which those are."""
+    share, links_kept = POSING_WITH_FEATURES if features else POSING
     ranks = np.argsort(graph.key_order())
-    is_newcomer = (rng.random(graph.size) < SHARE)[ranks]
-    links = rng.choice(LINKS_KEPT, graph.size)[ranks]
+    is_newcomer = (rng.random(graph.size) < share)[ranks]
+    links = rng.choice(links_kept, graph.size)[ranks]
     chances = np.where(is_newcomer, links / np.maximum(graph.degrees(), 1), 1).astype(np.float32)
     thinned = Graph.build(edges.take(rng.random(len(edges), np.float32) < chances[edges.pairs].min(1)), graph.nodes)
     rows = table.rows(graph.keys()[~is_newcomer])

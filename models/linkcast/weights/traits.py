@@ -39,10 +39,18 @@ def fit_effects(graph: Graph, table: Embeddings, order: np.ndarray) -> Projectio
 
 
 def trait_inputs(graph: Graph, table: Embeddings, scale: Scale, effects: Projection, pairs: np.ndarray) -> np.ndarray:
-    """float32[n, 2, 11]: each end's two effects, the pair's three cosines, and the end's leaning by each of those."""
+    """float32[n, 2, 13]: each end's two effects, the pair's three cosines, and the end's leaning by each of those.
+
+    The effects come twice: whole, and as far as the end's own links are too few to settle its bias.
+    """
+    own = effects.of_nodes(graph, pairs)
+    others = graph.degrees(pairs) - (graph.edges_between(pairs)[0] | graph.edges_between(pairs[:, ::-1])[0])[:, None]
+    unsettled = own * (BIAS_RIDGE / (BIAS_RIDGE + others))[..., None]
     alike = _cosines(graph, pairs)[:, None].repeat(2, 1)
-    leanings = _leanings(graph, table, scale, as_nodes(pairs), as_nodes(pairs[:, ::-1])).reshape(len(pairs), 2, 6)
-    return np.concatenate([effects.of_nodes(graph, pairs), alike, leanings], 2, dtype=np.float32)
+    partners, leanings = pairs[:, ::-1], np.zeros((len(pairs), 2, 6))
+    described = _cosines(graph, partners.repeat(2)).any(1).reshape(-1, 2)  # a node with features is like itself
+    leanings[described] = _leanings(graph, table, scale, as_nodes(pairs[described]), partners[described])
+    return np.concatenate([own, unsettled, alike, leanings], 2, dtype=np.float32)
 
 
 def _leanings(graph: Graph, table: Embeddings, scale: Scale, nodes: np.ndarray, partners: np.ndarray) -> np.ndarray:
@@ -72,6 +80,6 @@ def _leanings(graph: Graph, table: Embeddings, scale: Scale, nodes: np.ndarray, 
 
 def _cosines(graph: Graph, pairs: np.ndarray) -> np.ndarray:
     """Of the categories, the words and the vectors."""
-    cosines = np.zeros((len(pairs), 3), np.float32)
+    cosines = np.zeros((pairs.size // 2, 3), np.float32)
     pair_cosines(graph.features.arrays, as_pairs(pairs), cosines)
     return cosines
