@@ -13,6 +13,7 @@ from linkcast.files.options import ReadOptions
 from linkcast.files.reader import read_edges
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.metrics import placements
+from linkcast.learning.model import LinkModel
 from linkcast.learning.present import present
 from linkcast.learning.taste import likings
 from linkcast.learning.training import train
@@ -41,6 +42,7 @@ def benchmark(
 
     def measure(label: str, settings: dict[str, Any]) -> list[str]:
         model = train(known, "mlink", settings | {"steps": steps}, seed=seed)
+        assert isinstance(model, LinkModel)
         scores = (model.score(graph, pairs) for graph, pairs in cases)
         print(f"| {label} | {100 * np.mean([placements(each[:1], each[1:]) for each in scores]):.1f} |", flush=True)
         return model.config.blocks
