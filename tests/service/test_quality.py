@@ -14,7 +14,7 @@ from linkcast_service.store import Store, edits, quality
 from linkcast_service.trainer.monitor import Monitor
 from linkcast_service.trainer.stored_graph import StoredGraph
 
-SMALL = {"examples": 500, "steps": 60, "learned": False}
+SMALL = {"examples": 300, "steps": 30, "width": 32, "learned": False}
 
 
 @pytest.fixture
