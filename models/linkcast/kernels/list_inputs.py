@@ -17,7 +17,7 @@ from linkcast.kernels.adjacency import (
     row,
 )
 from linkcast.kernels.clock import Clock, age, freshness, liking, seconds
-from linkcast.kernels.jit import inline, kernel
+from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.list_walk import (
     ALIKE,
     IS_SEED,
@@ -25,6 +25,7 @@ from linkcast.kernels.list_walk import (
     NEAR,
     NOWHERE,
     PLACES,
+    RECENT,
     SEEDS,
     SHARED_LONG,
     TYPE_GROUPS,
@@ -36,6 +37,7 @@ from linkcast.kernels.list_walk import (
     types_at,
 )
 
+SEEDS_COMPARED, GAINS_WINDOW = 6, 3
 ROW_READ = 32  # of a candidate's newest entries
 
 # The walk meets the candidate's own links: means over those read.
@@ -46,14 +48,16 @@ IDLE, IDLE_SECONDS, AGE, AGE_SECONDS, QUICK_IN, SLOW_IN, QUICK_OUT, SLOW_OUT, ME
 MET_AGE, MET_SECONDS = 25, 26  # of its newest link that the walk met
 LINK_AGE, LINK_SECONDS, LINK_LIKING = range(27, 30)  # of its link with the context
 LIKED_SHARE, DISLIKED_SHARE, PEERS_LIKE, PEERS_DISLIKE = range(30, 34)
-MUTUAL, TYPE_SHARES = 34, 35
+MUTUAL = 34
+LIKE_DEGREE, LIKE_GAINS, LIKE_AGE = range(35, 38)  # how near these are to those of the newest seeds
+TYPE_SHARES = 38
 ROW_INPUTS = TYPE_SHARES + TYPE_GROUPS
 
 # The context.
 OWN_DEGREE, OWN_OUT, OWN_IN, SEED_COUNT, SEED_DEGREE, LAST_DEGREE, REACHED = range(7)
 SEED_AGES, SEED_SECONDS, SEED_GAP, AGED_SEEDS = 7, 11, 15, (0, 1, 4, 16)
 LAST_INBOUND, MEAN_LIKING, LAST_LIKING = range(16, 19)
-OWN_MUTUAL, SEED_TYPES = 19, 20  # one for each group of types
+OWN_MUTUAL, SEED_GAINS, SEED_NOVELTY, SEED_TYPES = range(19, 23)  # one for each group of types
 CONTEXT_INPUTS = SEED_TYPES + TYPE_GROUPS
 
 
@@ -110,6 +114,32 @@ def _first_entry(graph: Adjacency, node: int) -> int:
     return entry if entry < end else front(graph, node)[0]
 
 
+@inline
+def _standing(graph: Adjacency, clock: Clock, node: int) -> tuple[float, float, float]:
+    """A node's degree, the links that it has gained lately, and its age, each at least 1."""
+    size = degree(graph, node)
+    gains = _gained(graph, node, clock.cutoffs[WINDOWS[GAINS_WINDOW]])
+    return size + 1.0, gains + 1.0, age(clock, graph.moments[_first_entry(graph, node)]) if size else 1.0
+
+
+@inline
+def _ratio(first: float, second: float) -> float:
+    return min(first, second) / max(first, second)
+
+
+@step
+def _compare_standings(graph: Adjacency, walk: Walk, clock: Clock, out: np.ndarray) -> None:
+    """Some take what is famous or new, and some what is rare or old."""
+    for seed in range(min(walk.counts[SEEDS], SEEDS_COMPARED)):
+        size, gains, oldest = _standing(graph, clock, walk.seeds[seed, 0])
+        weight = walk.seed_weights[seed, RECENT]
+        for inputs in out:
+            if inputs[DEGREE]:
+                inputs[LIKE_DEGREE] += weight * _ratio(inputs[DEGREE] + 1, size)
+                inputs[LIKE_GAINS] += weight * _ratio(inputs[GAINED + GAINS_WINDOW] + 1, gains)
+                inputs[LIKE_AGE] += weight * _ratio(1 / inputs[AGE], oldest)
+
+
 @kernel
 def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes: np.ndarray, out: np.ndarray) -> None:
     """Fill zeroed float32[nodes, ROW_INPUTS]. Recency is given as 1 / age, so that 0 means never."""
@@ -162,6 +192,8 @@ def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes
             if seed >= 0:
                 inputs[LINK_AGE] = 1 / age(clock, walk.seed_moments[seed])
                 inputs[LINK_SECONDS] = 1 / (1 + seconds(clock, walk.seed_moments[seed]))
+    if recipe.timed:
+        _compare_standings(graph, walk, clock, out)
 
 
 @kernel
@@ -180,6 +212,10 @@ def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: n
         out[MEAN_LIKING] += (2 + walk.seed_likings[seed]) / seeds
         for group in range(TYPE_GROUPS):
             out[SEED_TYPES + group] += walk.seed_weights[seed, TYPED + group]
+    for seed in range(min(seeds, 2 * SEEDS_COMPARED)):
+        size, gains, oldest = _standing(graph, clock, walk.seeds[seed, 0])
+        out[SEED_GAINS] += gains / size / min(seeds, 2 * SEEDS_COMPARED)
+        out[SEED_NOVELTY] += 1 / np.sqrt(oldest) / min(seeds, 2 * SEEDS_COMPARED)
     out[LAST_DEGREE], out[LAST_LIKING] = degree(graph, walk.seeds[0, 0]), 2 + walk.seed_likings[0]
     out[LAST_INBOUND] = walk.seeds[0, 1] == IN
     for at in range(len(AGED_SEEDS)):

@@ -40,8 +40,16 @@ _COLUMNS = {
             *_near(walk.LAST, walk.RECENT, walk.LONG),
             *_run(walk.ALIKE_RECENT, walk.ALIKE_QUICK),
         ],
-        [own.MET_NEAR, *_run(own.GAINED, own.SLOW_IN), own.MET_QUICK, own.MET_SLOW, own.MET_AGE, own.MET_SECONDS],
-        _run(own.SEED_AGES, own.SEED_GAP),
+        [
+            own.MET_NEAR,
+            *_run(own.GAINED, own.SLOW_IN),
+            own.MET_QUICK,
+            own.MET_SLOW,
+            own.MET_AGE,
+            own.MET_SECONDS,
+            *_run(own.LIKE_DEGREE, own.LIKE_AGE),
+        ],
+        [*_run(own.SEED_AGES, own.SEED_GAP), own.SEED_GAINS, own.SEED_NOVELTY],
     ),
     "weights": (
         [walk.AGREED, walk.DISAGREED, *_near(walk.LIKED, walk.DISLIKED), walk.ALIKE_LIKED, walk.ALIKE_DISLIKED],

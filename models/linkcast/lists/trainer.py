@@ -25,7 +25,7 @@ from linkcast.threads import prefetch
 TOP = 10
 CHUNK, BATCH, SAMPLED = 64, 128, 64  # examples read by one task; examples of one step; candidates of each in it
 PASSES, STEP_RANGE, EPOCHS = 7, (300, 1000), 5
-WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 1.2, 0.02
+WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 0.8, 0.02
 SCALING_LISTS, NEW_ONE_IN = 256, 16
 CONTEXT_NOISE = 0.5  # in deviations; without it the network knows each example by its context, and learns it by heart
 _GAINS = 1 / np.log2(np.arange(TOP) + 2)

@@ -150,6 +150,11 @@ class Plain:
         if row:
             inputs[own.IDLE_SECONDS] = 1 / (1 + max(self.clock.present - row[-1].moment, 0) / 1e6)
             inputs[own.AGE_SECONDS] = 1 / (1 + max(self.clock.present - row[0].moment, 0) / 1e6)
+            for seed, weights in list(self.weights())[: own.SEEDS_COMPARED]:
+                sizes = self.degree(node) + 1, self.degree(seed.other) + 1
+                gains = len(row) + 1, len(self.rows[seed.other]) + 1
+                inputs[own.LIKE_DEGREE] += weights[walk.RECENT] * min(sizes) / max(sizes)
+                inputs[own.LIKE_GAINS] += weights[walk.RECENT] * min(gains) / max(gains)
         return inputs
 
 
