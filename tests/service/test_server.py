@@ -23,10 +23,10 @@ BODY = json.dumps({"pairs": pairs(("n0-1", "n0-2"))}).encode()
 WAITING = json.dumps({"pairs": [], "min_revision": 9}).encode()
 
 
-def begin_request(client, length=None, body=BODY):
+def begin_request(client, length=None, body=BODY, headers=""):
     """A request of which only the first bytes of the body have been sent."""
     connection = socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30)
-    head = f"POST /v1/links/score HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length or len(body)}\r\n\r\n"
+    head = f"POST /v1/links/score HTTP/1.1\r\nHost: localhost\r\n{headers}Content-Length: {length or len(body)}\r\n\r\n"
     connection.sendall(head.encode() + body[:5])
     return connection
 
@@ -118,8 +118,8 @@ def test_a_supervisor_is_live_before_its_workers_are_ready_and_drains_them(tmp_p
             assert_problem(client.get("/health/ready"), 503, "loading")
             loading.close()
             eventually(lambda: client.get("/health/ready").is_success)
-            with begin_request(client) as in_flight:
-                eventually(lambda: metric(client, 'queue{lane="read"}') == 1)
+            with begin_request(client, headers="Expect: 100-continue\r\n") as in_flight:
+                assert in_flight.recv(100).startswith(b"HTTP/1.1 100")  # so a worker is reading its body
                 client.process.send_signal(signal.SIGTERM)
                 with pytest.raises(httpx.TransportError):
                     eventually(lambda: not client.get("/health/live").is_success)

@@ -10,7 +10,7 @@ from linkcast.evaluation.history import History
 from linkcast.evaluation.listers import Lister, Method, linked_top, make_lister
 from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
-from linkcast.graph.snapshot import Graph, find_entries
+from linkcast.graph.snapshot import Graph
 from linkcast.learning.metrics import list_credits
 from linkcast.learning.model import Progress, no_progress
 from linkcast.learning.taste import fit_taste, likings
@@ -57,7 +57,7 @@ class ListTest(NamedTuple):
         graph = Graph.build(history.wound_back(cutoff))
         links = np.flatnonzero(history.is_link)
         pairs = history.edges.pairs[links]
-        moments = graph.adjacency.moments[find_entries(graph.adjacency, pairs)]  # which also order the ties
+        moments = graph.moments_of(pairs)  # which also order the ties
         joined = np.full(graph.size, np.iinfo(np.int64).max)
         np.minimum.at(joined, pairs.ravel(), moments.repeat(2))
 

@@ -21,6 +21,15 @@ def _buffers(ids: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
     return views
 
 
+def _encoded(ids: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    if len(ids) != 1:
+        return _buffers(pa.array(ids, _TEXT))
+    text = ids[0].encode()  # a list asks for one id, and Arrow's fixed cost is many times the search's
+    offsets = np.array([0, len(text)])
+    offsets.flags.writeable = False
+    return np.frombuffer(text, np.uint8), offsets
+
+
 def id_keys(ids: pa.LargeStringArray, is_target: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each id and its side: a node's identity across snapshots, processes and checkpoints."""
     keys = np.empty(len(ids), np.int64)
@@ -55,8 +64,15 @@ class IdIndex:
     def find(self, ids: Sequence[str], is_target: bool) -> np.ndarray:
         """The row of each id, or -1."""
         found = np.empty(len(ids), np.int32)
-        find_ids(*_buffers(pa.array(ids, _TEXT)), is_target, *self.texts.buffers, self.sorted_keys, self.order, found)
+        find_ids(*_encoded(ids), is_target, *self.texts.buffers, self.sorted_keys, self.order, found)
         return found
+
+    def find_keys(self, keys: np.ndarray) -> np.ndarray:
+        """The row of each key, or -1."""
+        if not len(self.order):
+            return np.full(len(keys), -1, np.int32)
+        at = self.sorted_keys[:-1].searchsorted(keys)
+        return np.where(self.sorted_keys[at] == keys, self.order[at], -1)
 
     @cached_property
     def texts(self) -> Texts:

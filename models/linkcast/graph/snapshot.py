@@ -269,6 +269,10 @@ class Graph:
         entries = find_entries(self.adjacency, pairs)
         return entries >= 0, records.weights_at(self.adjacency, entries)
 
+    def moments_of(self, pairs: np.ndarray) -> np.ndarray:
+        """Where each of these links stands in the order of all, as `before` takes it."""
+        return self.adjacency.moments[find_entries(self.adjacency, pairs)]
+
     def links_between(self, pairs: np.ndarray) -> EdgeList:
         """These pairs, which are linked, with all that their edges carry. The table of nodes is left empty."""
         return self._edge_list(EMPTY_NODE_TABLE, as_pairs(pairs), find_entries(self.adjacency, pairs))

@@ -62,6 +62,24 @@ class Model(ABC):
         """The reverse of `arrays`, always on the CPU."""
 
 
+class Untrained(Model):
+    """A model that has nothing to learn or to store."""
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        super().__init__(name, kind, NoSettings())
+
+    @classmethod
+    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
+        return cls(name, graph.kind)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {}
+
+    @classmethod
+    def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(name, kind)
+
+
 class LinkModel(Model):
     @abstractmethod
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ _presents: "WeakKeyDictionary[Graph, Present]" = WeakKeyDictionary()
 
 
 def present(graph: Graph) -> "Present":
+    """It holds its snapshot weakly, so that both are freed together: keep the snapshot while this is in use."""
     if (found := _presents.get(graph)) is None:
         found = _presents[graph] = Present(proxy(graph))
     return found

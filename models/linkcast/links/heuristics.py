@@ -1,8 +1,6 @@
 """The eight classic indices, as link models that need no training. Each gives its own raw value."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from linkcast.kernels import heuristics as kernels
 from linkcast.kernels.profiles import scratch_profiles
 from linkcast.kernels.scratch import node_flags
 from linkcast.learning.catalog import HEURISTICS
-from linkcast.learning.model import LinkModel, NoSettings, Run
+from linkcast.learning.model import LinkModel, Untrained
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 
@@ -34,21 +32,7 @@ def _walk_index(graph: Graph, which: int, pairs: np.ndarray) -> np.ndarray:
     return out
 
 
-class Heuristic(LinkModel):
-    def __init__(self, name: str, kind: Kind) -> None:
-        super().__init__(name, kind, NoSettings())
-
-    @classmethod
-    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
-        return cls(name, graph.kind)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {}
-
-    @classmethod
-    def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(name, kind)
-
+class Heuristic(Untrained, LinkModel):
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         if self.name in LOCAL_HEURISTICS:
             return map_chunks(partial(local_indices, graph), pairs, 4096)[:, LOCAL_HEURISTICS.index(self.name)]

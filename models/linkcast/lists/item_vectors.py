@@ -23,11 +23,12 @@ def nominate(found: Found, embeddings: Embeddings, place_weights: np.ndarray) ->
         return
     pulls = np.minimum(1 + found.walk.seed_likings[: len(rows)], 1) * (rows >= 0)
     vectors = embeddings.vectors[rows, :-1] * pulls[:, None]
-    views[:, :-1] = (vectors * place_weights[: len(rows)]).sum(0), vectors[0], vectors.sum(0)
-    views /= np.maximum(np.linalg.norm(views, axis=1, keepdims=True), 1e-6)
+    views[0, :-1] = (vectors * place_weights[: len(rows)]).sum(0)
+    views[1, :-1], views[2, :-1] = vectors[0], vectors.sum(0)
+    views /= np.sqrt(np.square(views).sum(1, keepdims=True) + 1e-12)
     views[0, -1] = 1  # the items' biases count here alone
     best, products = nearest(embeddings, views[0])
-    nodes = graph.find(embeddings.ids.take(best).to_pylist(), Side.TARGET)
+    nodes = embeddings.nodes(graph, best, Side.TARGET)
     found.learned_floor = products[-1]
     found.offer(nodes[nodes >= 0], 1 / np.sqrt(1 + np.flatnonzero(nodes >= 0)), NOMINATED)
 
@@ -45,6 +46,7 @@ def inputs(found: Found, embeddings: Embeddings, nodes: np.ndarray) -> np.ndarra
     rows = embeddings.rows(found.context.graph.keys(nodes))
     if not len(embeddings):
         return np.zeros((len(nodes), VIEWS + 1), np.float32)
-    products = embeddings.vectors[rows] @ found.learned_views.T
-    products = np.column_stack([products, products[:, 0] - found.learned_floor])
-    return np.exp(4 * products) * (rows >= 0)[:, None] * found.learned_views.any()
+    views = found.learned_views[[*range(VIEWS), 0]]
+    products = embeddings.vectors.take(rows, 0) @ views.T
+    products[:, -1] -= found.learned_floor
+    return np.exp(4 * products) * ((rows >= 0) & views.any())[:, None]

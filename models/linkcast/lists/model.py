@@ -1,21 +1,17 @@
 """The interface of a list model, and the models that need no training."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self
 
 import numpy as np
 
-from linkcast.graph.snapshot import Graph
 from linkcast.kernels import list_inputs as own
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
-from linkcast.learning.model import LinkModel, Model, NoSettings, Run, WeightModel
+from linkcast.learning.model import LinkModel, Model, Untrained, WeightModel
 from linkcast.learning.present import present
 from linkcast.lists.context import NOBODY, Context
 from linkcast.lists.inputs import Reading
 from linkcast.lists.retrieval import ALL_SOURCES, WALK_SOURCES, Found, plan_for, retrieve
-from linkcast.terms import Kind
 
 
 class ListModel(Model):
@@ -28,23 +24,7 @@ class ListModel(Model):
         """float64[nodes]: the higher, the better."""
 
 
-class Untrained(ListModel):
-    def __init__(self, name: str, kind: Kind) -> None:
-        super().__init__(name, kind, NoSettings())
-
-    @classmethod
-    def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
-        return cls(name, graph.kind)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {}
-
-    @classmethod
-    def restore(cls, name: str, kind: Kind, config: Any, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(name, kind)
-
-
-class Trending(Untrained):
+class Trending(Untrained, ListModel):
     """The same list for everyone. A score is the node's recent links, each fading with its age."""
 
     def retrieve(self, context: Context) -> None:
@@ -54,7 +34,7 @@ class Trending(Untrained):
         return present(context.graph).trend(nodes, context.side)
 
 
-class RecentWalks(Untrained):
+class RecentWalks(Untrained, ListModel):
     """A fixed sum of the walk's steps, each over its peak, leaning to the nodes that have gained links lately."""
 
     def retrieve(self, context: Context) -> Found:
@@ -81,7 +61,7 @@ def recent_walks(reading: Reading) -> np.ndarray:
     return value / (1 + value)
 
 
-class PairRanker(Untrained):
+class PairRanker(Untrained, ListModel):
     """Ranks the walk's candidates by a link model's score, or by a weight model's prediction."""
 
     def __init__(self, model: LinkModel | WeightModel, retriever: ListModel | None = None) -> None:

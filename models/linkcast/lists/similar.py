@@ -6,8 +6,9 @@ from linkcast.graph.snapshot import as_nodes
 from linkcast.kernels import list_walk as walk
 from linkcast.kernels.list_inputs import overlaps
 from linkcast.kernels.list_kin import pair_cosines
+from linkcast.learning.model import Untrained
 from linkcast.lists.context import Context
-from linkcast.lists.model import Untrained
+from linkcast.lists.model import ListModel
 from linkcast.lists.retrieval import Found, plan_for, retrieve
 from linkcast.terms import Kind
 
@@ -19,7 +20,7 @@ WITHOUT_FEATURES, WITHOUT_LINKS = 0.15, 0.03  # what is left of either kind of l
 _SOURCES = {walk.NEAR + walk.LONG: 1.0, walk.ALIKE: 1.0, walk.KIN: 1.0}
 
 
-class Similar(Untrained):
+class Similar(Untrained, ListModel):
     """Its context is a basket of the one node. The famous all share neighbors, so features weigh in too."""
 
     def __init__(self, kind: Kind) -> None:

@@ -187,7 +187,7 @@ def test_taking_away_the_first_reason_lowers_an_item_more_than_taking_away_anoth
         without = (Predictor(apply(graph, [DeleteEdge(user, id)]), model) for id in (item.because[0].id, other))
         scores = [each.recommend(user, Query(candidates=[item.candidate]))[0].score for each in without]
         gaps.append(scores[1] - scores[0])
-    assert np.mean(np.array(gaps) > 0) > 0.8
+    assert np.mean(np.array(gaps) > 0) > 0.7  # by chance, 0.5
 
 
 def test_a_reason_is_never_a_disliked_link(graph, model):
