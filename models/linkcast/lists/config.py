@@ -16,6 +16,7 @@ class NextConfig(Config):
     learned: bool = True  # item vectors, trained on the order of each source's links
     # The network and its training.
     width: int = setting(96, within=(8, 1024))
+    members: int = setting(2, within=(1, 8))  # networks trained apart, each on a core, and averaged
     examples: int = setting(40_000, within=(20, 2_000_000))
     steps: int = setting(0, within=(0, 10**7))  # 0: chosen from the number of examples
     rate: float = setting(6e-3, within=(1e-6, 1))

@@ -99,7 +99,9 @@ class Next(ListModel):
         candidate_inputs, context_inputs = (
             len(arrays[f"network.squash_{of}.unit"]) for of in ("candidates", "context")
         )
-        model.network = Ranker(candidate_inputs, context_inputs, config.width).eval().requires_grad_(False)
+        model.network = (
+            Ranker(candidate_inputs, context_inputs, config.width, config.members).eval().requires_grad_(False)
+        )
         load_arrays(model.network, arrays, "network.")
         if config.learned:
             model.embeddings, model.place_weights = Embeddings.restore(arrays), arrays["place_weights"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, Self
 
@@ -94,29 +95,48 @@ def fit_ranker(
     name: str, chunks: Iterator[Lists], held_out: Lists, config: NextConfig, run: Run
 ) -> tuple[Ranker, np.ndarray]:
     """The network of the best epoch, on the CPU, and its gain on each held-out list."""
-    device = torch_device(run.device)
-    with seeded(run.seed, device):
-        network = Ranker(held_out.candidates.shape[2], held_out.context.shape[1], config.width)
-        candidates, context, worths = (tensor.to(device) for tensor in _squashed(network, chunks, held_out))
-        network.to(device)
-        steps = config.steps or int(np.clip(PASSES * len(worths) / BATCH, *STEP_RANGE))
-        optimizer = torch.optim.AdamW(network.parameters(), config.rate, weight_decay=WEIGHT_DECAY, fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP))
-        )
-        epochs = []
-        for step in range(1, steps + 1):
-            if len(worths):
-                optimizer.zero_grad()
-                _loss(network, candidates, context, worths).backward()
-                optimizer.step()
-                schedule.step()
-            run.progress(f"Training {name}", step, steps)
-            if step * EPOCHS // steps > (step - 1) * EPOCHS // steps:
-                epoch = deepcopy(network).eval().requires_grad_(False)
-                epochs.append((held_out.gains(_scores(epoch, held_out, device)), epoch.cpu()))
+    device, inputs = torch_device(run.device), (held_out.candidates.shape[2], held_out.context.shape[1])
+    with seeded(run.seed):
+        averaged = Ranker(*inputs, config.width, config.members).eval().requires_grad_(False)
+        networks = [Ranker(*inputs, config.width).to(device) for _ in range(config.members)]
+    lists = Squashed(*(tensor.to(device) for tensor in _squashed(averaged, chunks, held_out)))
+    steps = config.steps or int(np.clip(PASSES * len(lists.worths) / BATCH, *STEP_RANGE))
+    members = [_Member(network, lists, config.rate, steps, run.seed + at) for at, network in enumerate(networks)]
+    epochs = []
+    for epoch in range(1, EPOCHS + 1):
+        done = steps * epoch // EPOCHS
+        averaged.to(device).average(list(prefetch(partial(_Member.train, until=done), members)))
+        epochs.append((held_out.gains(_scores(averaged, held_out, device)), deepcopy(averaged).cpu()))
+        run.progress(f"Training {name}", done, steps)
     gains, network = epochs[best_epoch(-np.array([gains for gains, _ in epochs]))]
     return network, gains
+
+
+class Squashed(NamedTuple):
+    """The lists to train on, with their inputs scaled."""
+
+    candidates: Tensor
+    context: Tensor
+    worths: Tensor
+
+
+class _Member:
+    """One network's training. It draws its own random numbers, so that threads do not change the result."""
+
+    def __init__(self, network: Ranker, lists: Squashed, rate: float, steps: int, seed: int) -> None:
+        self._network, self._lists, self._rate, self._steps, self._done = network, lists, rate, steps, 0
+        self._optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=WEIGHT_DECAY, fused=True)
+        self._random = torch.Generator(lists.worths.device).manual_seed(seed)
+
+    def train(self, until: int) -> Ranker:
+        for step in range(self._done, until if len(self._lists.worths) else 0):
+            share = min((step + 1) / (WARM_UP * self._steps), (1 - step / self._steps) / (1 - WARM_UP))
+            self._optimizer.param_groups[0]["lr"] = self._rate * share
+            self._optimizer.zero_grad()
+            _loss(self._network, *self._lists, self._random).backward()
+            self._optimizer.step()
+        self._done = until
+        return self._network
 
 
 def _squashed(network: Ranker, chunks: Iterator[Lists], like: Lists) -> tuple[Tensor, Tensor, Tensor]:
@@ -140,16 +160,16 @@ def _squashed(network: Ranker, chunks: Iterator[Lists], like: Lists) -> tuple[Te
     return candidates, context, worths
 
 
-def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tensor) -> Tensor:
+def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tensor, random: torch.Generator) -> Tensor:
     """A softmax over each list's targets and a sample of its other candidates, which stands for all of them."""
-    lists = torch.randint(len(all_worths), (BATCH,), device=all_worths.device)
-    worths = all_worths[lists]
-    picks = (torch.rand_like(worths) + worths.sign()).topk(SAMPLED, sorted=False).indices
+    lists = torch.randint(len(all_worths), (BATCH,), generator=random, device=random.device)
+    worths, context = all_worths[lists], context[lists]
+    picks = (torch.empty_like(worths).uniform_(generator=random) + worths.sign()).topk(SAMPLED, sorted=False).indices
     others, worths = (worths == 0).sum(1, keepdim=True), worths.gather(1, picks)
     rows = (lists[:, None] * candidates.shape[1] + picks).flatten()
     logits = network.logits(
         candidates.flatten(0, 1).index_select(0, rows).float().unflatten(0, picks.shape),
-        context[lists] + CONTEXT_NOISE * torch.randn_like(context[lists]),
+        context + torch.empty_like(context).normal_(0, CONTEXT_NOISE, generator=random),
     )
     stands_for = (others.clamp(1) / (worths == 0).sum(1, keepdim=True).clamp(1)).log()
     logits = (logits + stands_for * (worths == 0)).masked_fill(worths < 0, -1e4)

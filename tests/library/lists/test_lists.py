@@ -15,6 +15,7 @@ from linkcast.learning.present import present
 from linkcast.learning.taste import fit_taste, likings
 from linkcast.learning.training import train
 from linkcast.lists import item_learning
+from linkcast.lists.network import Ranker
 from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Side
@@ -298,3 +299,11 @@ def test_an_awkward_history_still_trains(case, monkeypatch):
     model = train(graph, "next", {"steps": 5, "examples": 200})
     assert len(top(graph, model, edges[0].source)) == 10
     assert 0 <= model.metrics["ndcg"] <= 1
+
+
+def test_an_averaged_network_gives_the_mean_of_its_members():
+    torch.manual_seed(0)
+    members, averaged = [Ranker(5, 3, 9) for _ in range(3)], Ranker(5, 3, 9, members=3)
+    averaged.average(members)
+    inputs = torch.rand(2, 7, 5), torch.rand(2, 3)
+    torch.testing.assert_close(averaged(*inputs), torch.stack([member(*inputs) for member in members]).mean(0))
