@@ -88,6 +88,8 @@ class Reading:
     def context(self) -> np.ndarray:
         out, found = np.zeros(own.CONTEXT_INPUTS, np.float32), self.found
         own.context_inputs(self._graph.adjacency, found.walk, present(self._graph).clock, found.context.node, out)
+        if len(found.context.recent):  # when those were seen is not known, and "just now" may be unlike any example
+            out[own.SEED_AGES : own.SEED_GAP + 1] = np.nan
         return out
 
     @cached_property

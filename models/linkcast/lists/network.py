@@ -38,8 +38,8 @@ class Ranker(nn.Module):
         self.modulation.bias.copy_(torch.cat([*shifts, *gates, torch.stack(levels).mean(0)]))
 
     def forward(self, candidates: Tensor, context: Tensor) -> Tensor:
-        """[lists, candidates] from [lists, candidates, inputs] and [lists, inputs]."""
-        return self.logits(self.squash_candidates(candidates), self.squash_context(context))
+        """[lists, candidates] from [lists, candidates, inputs] and [lists, inputs]. NaN in a context is its mean."""
+        return self.logits(self.squash_candidates(candidates), self.squash_context(context).nan_to_num_())
 
     def logits(self, candidates: Tensor, context: Tensor) -> Tensor:
         """From inputs that are already squashed."""

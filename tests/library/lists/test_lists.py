@@ -10,11 +10,14 @@ from linkcast.errors import InputError
 from linkcast.graph.changes import DeleteEdge, Node, SetEdge
 from linkcast.graph.overlay import apply
 from linkcast.graph.snapshot import Graph
+from linkcast.kernels.list_inputs import SEED_AGES, SEED_GAP
 from linkcast.learning import checkpoint
 from linkcast.learning.present import present
 from linkcast.learning.taste import fit_taste, likings
 from linkcast.learning.training import train
 from linkcast.lists import item_learning
+from linkcast.lists.context import Context, Filter
+from linkcast.lists.inputs import Reading
 from linkcast.lists.network import Ranker
 from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
@@ -307,3 +310,13 @@ def test_an_averaged_network_gives_the_mean_of_its_members():
     averaged.average(members)
     inputs = torch.rand(2, 7, 5), torch.rand(2, 3)
     torch.testing.assert_close(averaged(*inputs), torch.stack([member(*inputs) for member in members]).mean(0))
+
+
+def test_a_basket_is_not_taken_for_links_made_this_instant(graph, trained):
+    """In a log of whole days no example is seconds old, and such a context lay far outside what the network knew."""
+    context = Context(graph, Side.TARGET, recent=graph.find(["i2", "i6"], Side.TARGET))
+    found = trained.retrieve(context)
+    found.rate(Filter.of(context, Query()))
+    ages = Reading(found, context.recent).context[SEED_AGES : SEED_GAP + 1]
+    assert np.isnan(ages).all()
+    assert np.isfinite(trained.rank(context, found, context.recent)).all()
