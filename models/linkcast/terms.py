@@ -29,14 +29,6 @@ class Task(StrEnum):
     RECOMMEND = "recommend"  # a link model can do this too
 
 
-class Question(StrEnum):
-    """What an evaluation measures. Link models answer both LINK and RECOMMEND."""
-
-    LINK = "link"
-    WEIGHT = "weight"
-    RECOMMEND = "recommend"
-
-
 class Split(StrEnum):
     RANDOM = "random"
     TIME = "time"

@@ -15,7 +15,7 @@ from linkcast import terminal
 from linkcast.errors import InputError, TrainingError
 from linkcast.learning.catalog import DEFAULT_MODELS, lookup
 from linkcast.learning.settings import make_config, share_settings
-from linkcast.terms import Device, Question, Split, Task
+from linkcast.terms import Device, Split, Task
 from linkcast_service.cli.common import Home, open_store
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     task: Annotated[
-        Question | None, Option(help="By default the models' task, or lists; JSON and a report add the others.")
+        Task | None, Option(help="By default the models' task, or lists; JSON and a report add the others.")
     ] = None,
     models: Annotated[
         list[str] | None, Option("--model", metavar="NAME", help="Repeatable. By default, the task's model and rivals.")
@@ -61,17 +61,17 @@ def evaluate(
         from linkcast_service.report import page
 
         page.check_path(report)
-    plan = Plan(Question.RECOMMEND, splits, split, train_share, k, seed, device, lists=lists, liked_from=liked_from)
+    plan = Plan(Task.RECOMMEND, splits, split, train_share, k, seed, device, lists=lists, liked_from=liked_from)
     plan = replace(plan, **_read_cutoff(cutoff, split)) if cutoff else plan
     with open_store(home) as store:
         edges = store.export()
     names, settings = models or [], terminal.model_settings(assignments, embedding)
     if task:
-        beside = ["pagerank"] if task is Question.RECOMMEND else []  # too slow a rival for the default
+        beside = ["pagerank"] if task is Task.RECOMMEND else []  # too slow a rival for the default
         entered = {task: contenders(task, [*(names or DEFAULTS[task]), *beside], settings)}
     elif report:
-        weights = [] if edges.weights is None else [Question.WEIGHT]
-        entered = _by_task(names, settings, [Question.RECOMMEND, Question.LINK, *weights])
+        weights = [] if edges.weights is None else [Task.WEIGHT]
+        entered = _by_task(names, settings, [Task.RECOMMEND, Task.LINK, *weights])
     else:
         entered = _by_task(names, settings, [] if names else _default_questions(settings, as_json))
 
@@ -108,18 +108,18 @@ def _read_cutoff(text: str, split: Split | None) -> dict[str, Any]:
     raise InputError(f"--cutoff takes a date such as 2024-03-01 or 2024-03-01T12:00, or a share under 1, not {text!r}.")
 
 
-def _default_questions(settings: dict[str, str], as_json: bool) -> list[Question]:
+def _default_questions(settings: dict[str, str], as_json: bool) -> list[Task]:
     """Lists, and links too for a program that reads their figures, or for a setting that the list model lacks."""
     config = make_config(DEFAULT_MODELS[Task.RECOMMEND], {})
     with_links = as_json or not all(hasattr(config, name) for name in settings)
-    return [Question.RECOMMEND, Question.LINK] if with_links else [Question.RECOMMEND]
+    return [Task.RECOMMEND, Task.LINK] if with_links else [Task.RECOMMEND]
 
 
-def _by_task(names: list[str], settings: dict[str, str], always: list[Question]) -> "dict[Question, list[Contender]]":
+def _by_task(names: list[str], settings: dict[str, str], always: list[Task]) -> "dict[Task, list[Contender]]":
     """Each named model goes to its own task, and each setting to the models of any task that have it."""
     from linkcast.evaluation.compare import DEFAULTS, contenders
 
-    named = {question: [name for name in names if lookup(name).task.value == question.value] for question in DEFAULTS}
+    named = {question: [name for name in names if lookup(name).task is question] for question in DEFAULTS}
     entered = {question: contenders(question, own, {}) for question, own in named.items() if own or question in always}
     shared = share_settings([each.name for own in entered.values() for each in own], settings)
     return {question: [each._replace(settings=shared[each.name]) for each in own] for question, own in entered.items()}

@@ -9,7 +9,7 @@ import numpy as np
 from linkcast.evaluation.comparison import Comparison
 from linkcast.evaluation.findings import Findings
 from linkcast.evaluation.outcome import Outcome
-from linkcast.terms import Question
+from linkcast.terms import Task
 from linkcast_service.report import curves
 from linkcast_service.report.axes import Axis, category_axis, gain_axis, share_axis, stretched_share_axis, weight_axis
 
@@ -35,13 +35,13 @@ class Chart(NamedTuple):
 def charts_of(comparison: Comparison) -> list[Chart]:
     runs = list(comparison.outcomes.values())
     match comparison.plan.question:
-        case Question.LINK:
+        case Task.LINK:
             note = "The AUC of the links whose less linked end has this many neighbors, against all the random pairs."
             axis = partial(share_axis, style=".2f")
             return [_roc(runs), _precision_recall(runs), *_by_degree(runs, "AUC", curves.link_auc, note, axis)]
-        case Question.WEIGHT:
+        case Task.WEIGHT:
             return _predicted_against_true(comparison)
-        case Question.RECOMMEND:
+        case Task.RECOMMEND:
             assert comparison.findings
             titles, note = comparison.titles(), "The recall of the lists for nodes that have this many neighbors."
             by_degree = _by_degree(runs, titles["recall"], curves.mean_recall, note, gain_axis)

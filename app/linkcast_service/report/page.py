@@ -11,13 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from linkcast.errors import InputError
 from linkcast.evaluation.comparison import Comparison, format_figure
-from linkcast.terms import Question
+from linkcast.terms import Task
 from linkcast_service.report.charts import charts_of
 
 _HEADINGS = {
-    Question.LINK: "Will two nodes link?",
-    Question.WEIGHT: "How heavy will the link be?",
-    Question.RECOMMEND: "Whom should a node link to next?",
+    Task.LINK: "Will two nodes link?",
+    Task.WEIGHT: "How heavy will the link be?",
+    Task.RECOMMEND: "Whom should a node link to next?",
 }
 _MEANINGS = {
     "auc": "The chance that a held-out link outscores a random pair of nodes that have links. Guessing gets 0.5.",
@@ -34,12 +34,12 @@ _MEANINGS = {
     "catalogue": "The share of the linked targets that are on at least one of the tested lists.",
 }
 _NOT_AS_STORED = {
-    Question.RECOMMEND: (
+    Task.RECOMMEND: (
         "They come from fewer links, which also chose the epoch, and count a link by how much it is liked. "
         "They include the first link of a node, which is left out here."
     ),
-    Question.LINK: "They come from fewer links, which also chose the epoch, and from a model trained on more edges.",
-    Question.WEIGHT: (
+    Task.LINK: "They come from fewer links, which also chose the epoch, and from a model trained on more edges.",
+    Task.WEIGHT: (
         "They come from edges that also chose the epoch, and whose reverse edges stay in training. Here a directed "
         "edge is held out with its reverse, so where the two weigh alike, the errors are much larger."
     ),

@@ -23,18 +23,18 @@ from linkcast.learning.model import Progress, no_progress
 from linkcast.learning.settings import make_config, share_settings
 from linkcast.learning.splits import split_edges
 from linkcast.learning.training import train
-from linkcast.terms import Question, Task
+from linkcast.terms import Task
 
 DEFAULT_PLAN = Plan()
 DEFAULTS = {
-    Question.RECOMMEND: ("next",),
-    Question.LINK: ("mlink", "adamic-adar", "preferential-attachment", "pagerank"),
-    Question.WEIGHT: ("model-s",),
+    Task.RECOMMEND: ("next",),
+    Task.LINK: ("mlink", "adamic-adar", "preferential-attachment", "pagerank"),
+    Task.WEIGHT: ("model-s",),
 }
 BASELINES = {  # always shown
-    Question.RECOMMEND: ("recent-walks", ITEM_TO_ITEM, TRENDING, POPULAR),
-    Question.LINK: (),
-    Question.WEIGHT: ("mean",),
+    Task.RECOMMEND: ("recent-walks", ITEM_TO_ITEM, TRENDING, POPULAR),
+    Task.LINK: (),
+    Task.WEIGHT: ("mean",),
 }
 
 
@@ -46,7 +46,7 @@ class Contender(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
-def contenders(question: Question, names: Sequence[str], settings: Mapping[str, Any]) -> list[Contender]:
+def contenders(question: Task, names: Sequence[str], settings: Mapping[str, Any]) -> list[Contender]:
     """The named models, or the default ones, each with those of the settings that it has."""
     names = names or DEFAULTS[question]
     shared = share_settings([name for name in names if name not in RIVALS], settings)
@@ -63,8 +63,8 @@ def compare(
     entered: dict[str, Contender] = {}
     for contender in (Contender(each, each) if isinstance(each, str) else each for each in named):
         entered.setdefault(contender.label, contender)
-        if contender.name not in RIVALS or plan.question != Question.RECOMMEND:  # mistakes come before any training
-            lookup(contender.name, Task(plan.question))
+        if contender.name not in RIVALS or plan.question != Task.RECOMMEND:  # mistakes come before any training
+            lookup(contender.name, plan.question)
             make_config(contender.name, contender.settings)
 
     history = History(edges)
@@ -97,12 +97,12 @@ class _Run:
 
     def outcomes(self, entered: Sequence[Contender], left_out: Counter[str]) -> list[Outcome]:
         plan = self._plan
-        if plan.question == Question.RECOMMEND:
+        if plan.question == Task.RECOMMEND:
             lists = self._list_test()
             left_out.update(lists.left_out)
             return lists.outcomes(self._trained(entered), plan.k, self._progress)
         graph = Graph.build(self.known)
-        if plan.question == Question.WEIGHT:
+        if plan.question == Task.WEIGHT:
             return [evaluate_weights(model, self.known.links(), graph, self.hidden) for model in self._trained(entered)]
         whole = Graph.build(self._history.edges, graph.nodes)
         links = LinkTest.draw(whole, graph, self.hidden, plan.ranked, self._rng, plan.all_nodes)

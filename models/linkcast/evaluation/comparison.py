@@ -10,7 +10,7 @@ import numpy as np
 from linkcast.evaluation.findings import ESTABLISHED, Findings
 from linkcast.evaluation.outcome import Outcome
 from linkcast.evaluation.plan import Plan
-from linkcast.terms import Kind, Question, Split
+from linkcast.terms import Kind, Split, Task
 
 _TITLES = {
     "auc": "AUC",
@@ -44,7 +44,7 @@ class Comparison:
 
     @cached_property
     def findings(self) -> Findings | None:
-        return Findings(self.outcomes) if self.plan.question == Question.RECOMMEND else None
+        return Findings(self.outcomes) if self.plan.question == Task.RECOMMEND else None
 
     def titles(self) -> dict[str, str]:
         """Each metric's heading, in column order."""
@@ -88,7 +88,7 @@ class Comparison:
         if self.findings:
             return self._list_caption(self.findings, how)
         runs = "One run" if self.plan.splits == 1 else f"Mean ± standard deviation of {self.plan.splits} runs, each"
-        if self.plan.question != Question.LINK or self.plan.all_nodes:
+        if self.plan.question != Task.LINK or self.plan.all_nodes:
             return f"{runs} tested on {how}."
         tested = np.mean([len(outcome.details["links"]) for outcome in next(iter(self.outcomes.values()))])
         return f"{runs} tested on {how}: on {tested:,.0f} of those whose ends both have a link in training."

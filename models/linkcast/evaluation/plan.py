@@ -8,7 +8,7 @@ import numpy as np
 
 from linkcast.errors import InputError
 from linkcast.evaluation.history import History
-from linkcast.terms import Device, Question, Split
+from linkcast.terms import Device, Split, Task
 
 RANDOM_SPLITS = 3
 LISTS, LISTS_BY_PAIRS = 2500, 500  # a link model scores each candidate apart, which takes far longer
@@ -17,14 +17,14 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Plan:
-    question: Question = Question.LINK
+    question: Task = Task.LINK
     splits: int | None = None  # by default one, but RANDOM_SPLITS for links or weights at random
     split: Split | None = None  # by default by time, where the edges have times and the question is not of weights
     train_share: float = 0.8
     k: int = 10
     seed: int = 0
     device: Device = Device.AUTO
-    ranked: int = 500  # how many links the ranking metrics of Question.LINK sample: each costs about 100 scores
+    ranked: int = 500  # how many links the ranking metrics of Task.LINK sample: each costs about 100 scores
     all_nodes: bool = False  # as papers do, also test links whose ends are known only through held-out links
     cutoff: datetime | None = None  # in place of `train_share`; in UTC, unless it names a zone
     lists: int | None = None  # how many to make with each method, at most
@@ -40,14 +40,14 @@ class Plan:
     def settled(self, history: History, *, by_pairs: bool = False) -> tuple[Self, int | None]:
         """With nothing left to a default, and the moment at which to split, or None to split at random."""
         moment = self._moment(history)
-        splits = self.splits or (RANDOM_SPLITS if moment is None and self.question != Question.RECOMMEND else 1)
+        splits = self.splits or (RANDOM_SPLITS if moment is None and self.question != Task.RECOMMEND else 1)
         lists = self.lists or (LISTS_BY_PAIRS if by_pairs else LISTS)
         return replace(self, splits=splits, lists=lists, split=Split.RANDOM if moment is None else Split.TIME), moment
 
     def _moment(self, history: History) -> int | None:
         if self.cutoff:
             return _checked(history, self.cutoff)
-        if self.split == Split.RANDOM or (not self.split and self.question == Question.WEIGHT):
+        if self.split == Split.RANDOM or (not self.split and self.question == Task.WEIGHT):
             return None
         moment = history.cutoff(self.train_share)
         if self.split:

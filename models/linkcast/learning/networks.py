@@ -1,4 +1,4 @@
-"""What all the PyTorch models share: the device, seeding, and parameters as arrays."""
+"""What all the PyTorch models share: the device, seeding, the learning rate, and parameters as arrays."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -17,6 +17,7 @@ from linkcast.terms import Device
 torch.set_num_threads(1)
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+WARM_UP_SHARE = 0.05  # of a training's steps
 
 
 def torch_device(device: Device) -> torch.device:
@@ -62,6 +63,16 @@ def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
         if gpus:
             torch.cuda.manual_seed(seed)
         yield
+
+
+def rate_share(step: int, steps: int, warm_up: int | None = None) -> float:
+    """The share of the peak learning rate at a step, counted from 0. It rises, and then falls straight to nothing.
+
+    By default the fall starts at the peak. With a `warm_up` of so many steps, which may be most of a short training,
+    the fall spans all the steps, and the rise ends where it meets it.
+    """
+    rise, fall = (warm_up, 1.0) if warm_up else (WARM_UP_SHARE * steps, 1 - WARM_UP_SHARE)
+    return min((step + 1) / rise, (1 - step / steps) / fall)
 
 
 def to_arrays(network: nn.Module, prefix: str = "") -> dict[str, np.ndarray]:

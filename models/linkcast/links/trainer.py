@@ -9,7 +9,7 @@ import torch
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.metrics import best_epoch, placements
 from linkcast.learning.model import Run
-from linkcast.learning.networks import seeded, torch_device
+from linkcast.learning.networks import rate_share, seeded, torch_device
 from linkcast.links.config import MLinkConfig
 from linkcast.links.course import plan_course
 from linkcast.links.examples import Examples
@@ -22,7 +22,7 @@ from linkcast.links.validation import Validation, validation_metrics
 from linkcast.threads import map_chunks, prefetch
 
 EPOCHS = 5  # equal shares of the steps, after each of which the network is kept as a candidate
-WARM_UP, WEIGHT_DECAY = 0.05, 0.05
+WEIGHT_DECAY = 0.05
 SCALING_PAIRS = 2048
 SORT_POOL_SHARE, FEWEST_KEPT = 0.6, 10
 
@@ -47,9 +47,7 @@ def train_network(
     with seeded(run.seed, device):
         network = _new_network(reader, sample).to(device)
         optimizer = torch.optim.AdamW(network.parameters(), config.rate, weight_decay=WEIGHT_DECAY, fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (WARM_UP * steps), (1 - step / steps) / (1 - WARM_UP))
-        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, partial(rate_share, steps=steps))
         prepared = prefetch(partial(_prepare, reader, device), examples)
         for step, (batch, loss) in enumerate(prepared, 1):
             optimizer.zero_grad()

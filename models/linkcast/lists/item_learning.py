@@ -15,7 +15,7 @@ from linkcast.embeddings.table import Embeddings
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.clock import Taste
 from linkcast.learning.model import Run
-from linkcast.learning.networks import seeded, torch_device
+from linkcast.learning.networks import rate_share, seeded, torch_device
 from linkcast.learning.taste import likings
 from linkcast.terms import Kind
 
@@ -96,7 +96,7 @@ class Learner:
             orders = (torch.randperm(len(targets), device=device) for _ in range(passes if steps else 0))
             for step, rows in enumerate(rows for order in orders for rows in order.split(BATCH)[:MOST_STEPS]):
                 negatives = torch.randint(1, len(self._items) + 1, (NEGATIVES,), device=device)
-                optimizer.param_groups[0]["lr"] = RATE * min((step + 1) / WARM_UP, 1 - step / steps)
+                optimizer.param_groups[0]["lr"] = RATE * rate_share(step, steps, WARM_UP)
                 optimizer.zero_grad()
                 network.loss(histories[rows], targets[rows], negatives).backward()
                 optimizer.step()

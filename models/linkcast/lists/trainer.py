@@ -12,7 +12,7 @@ from torch import Tensor
 
 from linkcast.learning.metrics import best_epoch
 from linkcast.learning.model import Run
-from linkcast.learning.networks import seeded, torch_device
+from linkcast.learning.networks import rate_share, seeded, torch_device
 from linkcast.lists.config import NextConfig
 from linkcast.lists.context import Context, Filter
 from linkcast.lists.examples import Example
@@ -26,7 +26,7 @@ from linkcast.threads import prefetch
 TOP = 10
 CHUNK, BATCH, SAMPLED = 64, 128, 64  # examples read by one task; examples of one step; candidates of each in it
 PASSES, STEP_RANGE, EPOCHS = 7, (300, 1000), 5
-WARM_UP, WEIGHT_DECAY, LEVEL_WEIGHT = 0.05, 0.8, 0.02
+WEIGHT_DECAY, LEVEL_WEIGHT = 0.8, 0.02
 SCALING_LISTS, NEW_ONE_IN = 256, 16
 CONTEXT_NOISE = 0.5  # in deviations; without it the network knows each example by its context, and learns it by heart
 _GAINS = 1 / np.log2(np.arange(TOP) + 2)
@@ -130,8 +130,7 @@ class _Member:
 
     def train(self, until: int) -> Ranker:
         for step in range(self._done, until if len(self._lists.worths) else 0):
-            share = min((step + 1) / (WARM_UP * self._steps), (1 - step / self._steps) / (1 - WARM_UP))
-            self._optimizer.param_groups[0]["lr"] = self._rate * share
+            self._optimizer.param_groups[0]["lr"] = self._rate * rate_share(step, self._steps)
             self._optimizer.zero_grad()
             _loss(self._network, *self._lists, self._random).backward()
             self._optimizer.step()

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from linkcast.learning.model import Run
+from linkcast.learning.networks import rate_share
 
 EPOCHS = 10  # times that training stops to validate
 QUANTILES = (0.1, 0.9)
@@ -80,7 +81,7 @@ def optimize(
         best, best_state = float(validation_error()), copy.deepcopy(model.state_dict())
     for step in range(steps):
         for group, peak in rates:
-            group["lr"] = peak * min((step + 1) / per_epoch, 1 - step / steps)
+            group["lr"] = peak * rate_share(step, steps, per_epoch)
         batch_loss().backward()
         for optimizer in optimizers:
             optimizer.step()

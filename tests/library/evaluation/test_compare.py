@@ -12,7 +12,7 @@ from linkcast.evaluation.plan import Plan
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.splits import NonEdges, split_edges
 from linkcast.links.validation import hold_out
-from linkcast.terms import Question
+from linkcast.terms import Task
 
 
 def unordered(pairs):
@@ -75,7 +75,7 @@ def test_disjoint_pairs_are_nothing_to_test_on():
 
 def test_recommendations_are_judged_beside_their_baselines(kind):
     edges = graphs.edge_list(kind, graphs.planted_edges(kind))
-    summary = compare(edges, ["resource-allocation"], Plan(Question.RECOMMEND, lists=40)).summary()
+    summary = compare(edges, ["resource-allocation"], Plan(Task.RECOMMEND, lists=40)).summary()
     assert list(summary) == ["resource-allocation", "recent-walks", "item-to-item", "trending", "popular"]
     *personal, _, popular = (figures["recall"]["mean"] for figures in summary.values())
     assert min(personal) > 2 * popular > 0

@@ -21,9 +21,9 @@ from linkcast.evaluation.plan import Plan
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.training import train
 from linkcast.predictor import Predictor
-from linkcast.terms import Question, Split
+from linkcast.terms import Split, Task
 
-LISTS = Plan(Question.RECOMMEND, lists=150)
+LISTS = Plan(Task.RECOMMEND, lists=150)
 
 
 def moment(hour):
@@ -47,7 +47,7 @@ def test_a_repeat_is_no_new_link_and_shows_nothing_of_its_later_events():
     assert np.isnat(known.since).tolist() == [True, True, False]
 
 
-@pytest.mark.parametrize("question", [Question.RECOMMEND, Question.LINK])
+@pytest.mark.parametrize("question", [Task.RECOMMEND, Task.LINK])
 def test_training_sees_no_later_edge_and_no_later_node(question, monkeypatch):
     rows, seen = [*visits(400), *((f"late{n}", "i0-0") for n in range(5))], []
     monkeypatch.setattr(comparing, "train", lambda graph, *rest, **_: seen.append(graph) or train(graph, *rest))
@@ -97,7 +97,7 @@ def test_the_split_follows_what_the_times_allow():
 
     assert split(range(100)) == (Split.TIME, 1, moment(80))
     assert split(np.arange(100) // 30) == (Split.TIME, 1, moment(3))
-    assert split(range(100), question=Question.WEIGHT) == (Split.RANDOM, 3, None)
+    assert split(range(100), question=Task.WEIGHT) == (Split.RANDOM, 3, None)
     assert split([0] * 100) == split([0] * 99 + [1]) == (Split.RANDOM, 3, None)
     with pytest.raises(InputError, match="all have the same one"):
         split([0] * 100, split=Split.TIME)

@@ -1,4 +1,4 @@
-"""Faulty GPUs, acted out as torch's source describes them."""
+"""The learning rate, and faulty GPUs, acted out as torch's source describes them."""
 
 from unittest.mock import Mock
 
@@ -40,3 +40,8 @@ def test_auto_falls_back_to_the_cpu_and_says_so_once(faulty_gpu, caplog):
 def test_a_faulty_gpu_that_is_asked_for_is_an_error(faulty_gpu):
     with pytest.raises(TrainingError, match="--device cpu"):
         networks.torch_device(Device.CUDA)
+
+
+def test_the_rate_rises_to_its_peak_and_falls_to_nothing():
+    assert [networks.rate_share(step, 100) for step in (0, 4, 5, 62, 100)] == pytest.approx([0.2, 1, 1, 0.4, 0])
+    assert [networks.rate_share(step, 10, warm_up=8) for step in (0, 3, 7)] == pytest.approx([1 / 8, 0.5, 0.3])
