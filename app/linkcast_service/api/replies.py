@@ -115,15 +115,52 @@ class Subgraph(BaseModel):
     edges: list[list[int]] = Field(description="Pairs of positions in `nodes`, without direction.")
 
 
+class EdgeDetails(BaseModel):
+    weight: float | None
+    time: datetime | None = Field(description="Of the edge's latest event.")
+    since: datetime | None = Field(description="Of its first event.")
+    types: list[str]
+
+
+class EndLink(EdgeDetails):
+    source: int = Field(description="A position in the first subgraph's `nodes`, as `target` is.")
+    target: int
+
+
+class End(BaseModel):
+    """What an end's links say of it, without those between the two ends."""
+
+    links: int
+    latest: datetime | None = Field(description="The time of the newest.")
+    mean_weight: float | None
+
+
+class CategoryMatch(BaseModel):
+    name: str = Field(description="A category of the target.", examples=["FL"])
+    shared: bool = Field(description="Whether the source has it too.")
+    neighbors: int = Field(description="How many of the source's `compared_neighbors` have it.")
+
+
 class Explanation(Answer):
     source: NodeName
     target: NodeName
     score: float | None
     linked: bool
+    edge: EdgeDetails | None = Field(description="The pair's own, which the score does not read.")
+    reverse: EdgeDetails | None = Field(description="In a directed graph, the edge from the target to the source.")
+    dismissed: bool = Field(description="Whether the pair's edge is a dismissal.")
+    reverse_dismissed: bool = Field(description="In a directed graph, whether the target has dismissed the source.")
+    inputs: list[str] = Field(
+        description="Which of `walks`, `subgraphs`, `time`, `weights` and `features` an mLink model reads."
+    )
+    ends: list[End] = Field(description="The source and the target.")
+    categories: list[CategoryMatch] = Field(description="At most 20, the best matched first.")
+    compared_neighbors: int = Field(description="The source's newest, at most 16.")
     shared_neighbor_count: int
     shared_neighbors: list[NodeName] = Field(description="At most 100, the least linked first.")
     heuristics: dict[str, float]
     subgraphs: list[Subgraph]
+    end_links: list[EndLink] = Field(description="The edges between an end and the other nodes of the first subgraph.")
     seen_by_model: bool = Field(description="False if the model reads no subgraphs; these are then mlink's.")
 
 
@@ -138,17 +175,17 @@ class NodePage(Revision):
     nodes: list[Node]
 
 
-class Neighbor(NodeName):
+class Neighbor(EdgeDetails, NodeName):
     direction: Literal["out", "in", "both"] = Field(description="`both` in an undirected graph.")
-    weight: float | None
-    time: datetime | None = Field(description="Of the edge's latest event.")
-    since: datetime | None = Field(description="Of its first event.")
-    types: list[str]
 
 
 class NodeWithNeighbors(Node, Revision):
     total: int = Field(description="Neighbors in all pages. One that is linked in both directions comes twice.")
-    neighbors: list[Neighbor] = Field(description="Heaviest first.")
+    neighbors: list[Neighbor] = Field(description="In the `order` asked for.")
+    dismissed_total: int
+    dismissed: list[NodeName] = Field(
+        description="The nodes that it has dismissed, newest first. Paged as `neighbors`."
+    )
 
 
 class Embedding(Answer):
@@ -160,7 +197,9 @@ class GraphSummary(Revision):
     kind: Kind
     nodes: int
     edges: int = Field(description="Without self-loops.")
+    ordered_edges: int = Field(description="Those that have a time, or were written one after another.")
     weighted: bool
+    home: str | None = Field(description="For a command's `--home`. Null if LINKCAST_DATABASE_URL names the database.")
 
 
 class ModelVersion(BaseModel):
@@ -201,6 +240,7 @@ class Models(BaseModel):
     models: list[ModelVersion] = Field(description="By name, then by version.")
     defaults: Defaults = Field(description="What answers a request that names no model.")
     heuristics: list[str] = Field(description="The link models that need no training.")
+    fewest_edges: int = Field(description="A graph with fewer cannot be trained on.")
     quality: list[Measurement] = Field(
         description="How well the default lists foresaw the links that arrived, oldest first. From `train --watch`."
     )

@@ -12,6 +12,7 @@ from linkcast.graph.changes import Node
 from linkcast.graph.edge_list import node_table
 from linkcast.graph.features import Features
 from linkcast.graph.id_index import IdIndex, Texts
+from linkcast.graph.search_text import search_texts
 from linkcast.terms import Side
 
 _TOMBSTONE = Node("")
@@ -31,6 +32,10 @@ class Base:
     @cached_property
     def labels(self) -> Texts:
         return Texts(self.table["label"].fill_null(""))
+
+    @cached_property
+    def search_texts(self) -> pa.Array:
+        return search_texts(self.table["id"], self.table["label"])
 
 
 @dataclass(frozen=True)

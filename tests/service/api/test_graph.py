@@ -1,6 +1,7 @@
 from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
 
 from linkcast.terms import Kind
+from linkcast_service import browse
 from linkcast_service.store import Store, Written, edits
 
 
@@ -19,7 +20,7 @@ def test_an_empty_graph_is_served_and_filled_over_http(settings):
         edges = [{"source": 1, "target": 1, "weight": 2, "time": "2026-01-01T01:00:00+01:00"}, *pairs((2, 1), (2, 3))]
         assert ask(client, "/v1/edges", "PUT", edges=edges) == Written(1, edges_added=3, nodes_added=4)._asdict()
         summary = {"kind": "bipartite", "nodes": 4, "edges": 3, "weighted": True, "revision": 1}
-        assert client.get("/v1/graph").json() == summary
+        assert client.get("/v1/graph").json() == summary | {"ordered_edges": 3, "home": str(settings.home)}
         assert neighbors(client, "1", side="target") == [("1", "in", 2), ("2", "in", None)]
         assert [item["candidate"] for item in ask(client, "/v1/recommendations", node="1")["items"]] == ["3"]
         assert str(client.service.runtime.store.export().times[0]) == "2026-01-01T00:00:00.000000"
@@ -50,6 +51,54 @@ def test_nodes_are_found_by_id_or_label_and_listed_by_degree(settings):
         )
         assert_problem(client.get("/v1/node", params={"id": "ab"}), 404)
         assert sorted(found()) == ["a", "c", "d"]
+
+
+def test_a_search_ignores_accents_and_word_order_before_and_after_a_fold(settings):
+    labels = {"1": "Amélie", "2": "GARCÍA, Søren", "3": "John F. Kennedy", "4": "Superman", "5": "Up (2009)", "6": "up"}
+    nodes = [{"id": id, "label": label} for id, label in labels.items()]
+    with in_process(fill(settings, edges=[("4", other) for other in "123"])) as client:
+        ask(client, "/v1/nodes", "PUT", nodes=nodes)
+        graph = client.service.runtime.graph.snapshot.graph
+        assert client.get("/v1/nodes", params={"search": "up", "limit": 1}).json()["total"] == 3
+    searches = {
+        "amelie": "1",
+        "AME\u0301LIE": "1",
+        "soren garcia": "2",
+        "kennedy, john": "3",
+        "john x": "",
+        "UP": "654",
+    }
+    for each in (graph, graph.folded()):
+        for text, ids in searches.items():
+            pages = (browse.search_nodes(each, text, None, None, slice(at, at + 1))[0] for at in range(4))
+            assert "".join(node.id for page in pages for node in each.nodes.get(page)) == ids
+
+
+def test_a_node_gives_its_history_and_an_explanation_what_the_edges_carry(settings):
+    day = "2026-01-0{}T00:00:00+00:00".format
+    rows = [("b", "a", 7, 1), ("a", "c", 5, 2), ("d", "a", 3, 3), ("c", "b", 1, 4)]
+    edges = [{"source": s, "target": t, "weight": weight, "time": day(at)} for s, t, weight, at in rows]
+    edges.append({"source": "a", "target": "x", "types": ["dismiss"]})
+    categories = {"a": ["red"], "b": ["Old", "Big", "RED"], "c": ["big"]}
+    with in_process(fill(settings, edges=[("x", "y")])) as client:
+        ask(client, "/v1/edges", "PUT", edges=edges)
+        ask(client, "/v1/nodes", "PUT", nodes=[{"id": id, "categories": names} for id, names in categories.items()])
+        assert neighbors(client, "a", order="newest") == [("d", "in", 3), ("c", "out", 5), ("b", "in", 7)]
+        for id, dismissed in (("a", ["x"]), ("x", [])):
+            assert [node["id"] for node in client.get(f"/v1/node?id={id}").json()["dismissed"]] == dismissed
+
+        found = ask(client, "/v1/links/explain", source="a", target="b")
+        assert (found["linked"], found["edge"]) == (False, None)
+        assert found["reverse"] == {"weight": 7, "time": day(1), "since": day(1), "types": []}
+        assert [list(end.values()) for end in found["ends"]] == [[2, day(3), 4], [1, day(4), 1]]
+        matches = [("RED", True, 0), ("Big", False, 1), ("Old", False, 0)]
+        assert ([tuple(match.values()) for match in found["categories"]], found["compared_neighbors"]) == (matches, 2)
+        ids = [node["members"][0]["id"] for node in found["subgraphs"][0]["nodes"]]
+        links = {(ids[link["source"]], ids[link["target"]], link["weight"]) for link in found["end_links"]}
+        assert links == {row[:3] for row in rows[1:]}
+        for source, target in ("ax", "xa"):
+            found = ask(client, "/v1/links/explain", source=source, target=target)
+            assert (found["dismissed"], found["reverse_dismissed"]) == (source == "a", source == "x")
 
 
 def test_an_increment_needs_a_key_and_counts_once_for_it(client):

@@ -1,5 +1,7 @@
 """Reading the graph itself."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -30,7 +32,7 @@ class Page(BaseModel):
 
 
 class NodeSearch(Page):
-    search: Text = Field("", description="Part of an id or a label, in any case.", examples=["San"])
+    search: Text = Field("", description="Words of an id or a label, in any order, case or accent.", examples=["San"])
     side: Side | None = Field(None, description="In a bipartite graph, only this side.")
     category: Text | None = None
 
@@ -42,6 +44,7 @@ class CategoryQuery(Page):
 class NodeQuery(Page):
     id: Text = Field(examples=["SFO"])
     side: NodeSide = Side.SOURCE
+    order: browse.Order = Field(browse.Order.HEAVIEST, description="Of the neighbors.")
 
 
 class EmbeddingQuery(Prediction):
@@ -51,30 +54,39 @@ class EmbeddingQuery(Prediction):
 
 @router.get("/graph", response_model=replies.GraphSummary)
 async def get_graph(request: Request) -> Response:
-    """The graph's kind, counts and revision."""
-    graph, revision, _ = service_of(request).runtime.graph.snapshot
-    counts = {"nodes": graph.node_count, "edges": graph.edge_count}
-    return reply({"kind": graph.kind, **counts, "weighted": graph.weighted, "revision": revision})
+    """The graph's kind, counts and revision, and where it is kept."""
+    service = service_of(request)
+    graph, revision, _ = service.runtime.graph.snapshot
+    summary = {
+        "kind": graph.kind,
+        "nodes": graph.node_count,
+        "edges": graph.edge_count,
+        "ordered_edges": len(graph.timeline),
+        "weighted": graph.weighted,
+        "revision": revision,
+        "home": None if service.settings.database_url else _printable(service.settings.home),
+    }
+    return reply(summary)
 
 
 @router.get("/nodes", response_model=replies.NodePage)
 async def find_nodes(query: Annotated[NodeSearch, Query()], request: Request) -> Response:
-    """Nodes by id or label: exact matches first, then the most linked. With no `search`, all nodes."""
+    """Nodes by id or label: the closest matches first, then the most linked. With no `search`, all nodes."""
     service = service_of(request)
     service.check_rank("limit", query.limit)
     service.check_lengths([query.search, query.category or ""])
     graph, revision, _ = service.runtime.graph.snapshot
 
     def search() -> Response:
-        found = browse.search_nodes(graph, query.search, query.side, query.category)
-        return reply({"revision": revision, "total": len(found), "nodes": _describe(graph, found[query.rows()])})
+        found, total = browse.search_nodes(graph, query.search, query.side, query.category, query.rows())
+        return reply({"revision": revision, "total": total, "nodes": _describe(graph, found)})
 
     return await service.scheduler.run(Cost(("search", bool(query.search)), graph.size), search)
 
 
 @router.get("/node", response_model=replies.NodeWithNeighbors)
 async def get_node(query: Annotated[NodeQuery, Query()], request: Request) -> Response:
-    """A node, with a page of its neighbors."""
+    """A node, with a page of its neighbors and of the nodes that it has dismissed."""
     service = service_of(request)
     service.check_rank("limit", query.limit)
     service.check_lengths([query.id])
@@ -83,16 +95,21 @@ async def get_node(query: Annotated[NodeQuery, Query()], request: Request) -> Re
     node = browse.find_node(graph, query.id, query.side)
 
     def look() -> Response:
-        edges = browse.node_edges(graph, int(node[0]))
+        edges = browse.node_edges(graph, int(node[0]), query.order)
         shown = Edges(*(column[query.rows()] for column in edges))
         ways = ("both", "both") if graph.kind is Kind.UNDIRECTED else ("in", "out")
-        events = browse.edge_events(graph, int(node[0]), shown)
-        columns = graph.nodes.get(shown.others), shown.outward.tolist(), shown.weights.tolist(), events
+        columns = graph.nodes.get(shown.others), shown.outward.tolist(), browse.edge_values(graph, int(node[0]), shown)
         neighbors = [
-            node_name(other) | {"direction": ways[out], "weight": weight} | event
-            for other, out, weight, event in zip(*columns, strict=True)
+            node_name(other) | {"direction": ways[out]} | values for other, out, values in zip(*columns, strict=True)
         ]
-        page = {"revision": revision, "total": len(edges.others), "neighbors": neighbors}
+        dismissed = graph.dismissed_with(int(node[0]), entering=False)
+        page = {
+            "revision": revision,
+            "total": len(edges.others),
+            "neighbors": neighbors,
+            "dismissed_total": len(dismissed),
+            "dismissed": list(map(node_name, graph.nodes.get(dismissed[query.rows()]))),
+        }
         return reply(_describe(graph, node)[0] | page)
 
     return await service.scheduler.run(Cost(("node", query.limit.bit_length()), int(graph.degrees(node)[0])), look)
@@ -127,6 +144,11 @@ async def get_embedding(query: Annotated[EmbeddingQuery, Query()], request: Requ
     if (vectors := embeddings.stored(node.id, node.side)) is None:
         raise NotFoundError(f"{loaded.model.name} has no vectors for {node.id!r} yet. Run `linkcast train`.")
     return reply({"model": model_used(loaded), "revision": revision, "node": node.id, "vectors": vectors})
+
+
+def _printable(folder: Path) -> str:
+    """A path need not be UTF-8, and JSON must."""
+    return os.fsencode(folder.expanduser().absolute()).decode(errors="replace")
 
 
 def _describe(graph: Graph, nodes: np.ndarray) -> list[dict[str, Any]]:

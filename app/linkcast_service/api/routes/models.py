@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Path, Request, Response
 
 from linkcast.learning.catalog import CATALOG, HEURISTICS
+from linkcast.learning.training import FEWEST_EDGES
 from linkcast.terms import Task
 from linkcast_service.api import replies
 from linkcast_service.api.requests import ActivateRequest
@@ -30,7 +31,8 @@ async def list_models(request: Request) -> Response:
     known = [_describe(version, live) for version in versions if version.name in CATALOG]
     series = await service.scheduler.admin.run(lambda: quality.latest(service.runtime.store.database))
     measured = [{name: getattr(each, name) for name in _MEASURED} | each.figures() for each in series]
-    return reply({"models": known, "defaults": defaults, "heuristics": HEURISTICS, "quality": measured})
+    constants = {"heuristics": HEURISTICS, "fewest_edges": FEWEST_EDGES}
+    return reply({"models": known, "defaults": defaults, **constants, "quality": measured})
 
 
 @router.post("/models/{name}/activate", response_model=replies.ModelVersion)
