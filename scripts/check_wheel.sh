@@ -23,7 +23,10 @@ fi
 packages='import sysconfig; print(sysconfig.get_path("purelib"))'
 "$python" -c "$packages" >"$(venv/bin/python -c "$packages")/borrowed.pth"
 venv/bin/python -c 'import sys, linkcast, linkcast_service
-assert all(package.__file__.startswith(sys.prefix) for package in (linkcast, linkcast_service))'
+assert all(package.__file__.startswith(sys.prefix) for package in (linkcast, linkcast_service))
+from linkcast_service.cli.demo import DATA, DEMOS
+assert all(demo.edges.exists() and demo.nodes.exists() for demo in DEMOS.values())
+assert (DATA / "films" / "LICENSE").exists()'
 
 port=$(venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 # The demo must keep away from a deployment that the environment names.

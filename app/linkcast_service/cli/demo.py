@@ -1,8 +1,9 @@
 """`linkcast demo`"""
 
 import json
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Option
 
@@ -14,15 +15,69 @@ from linkcast_service.cli.models import report_added
 
 DATA = Path(__file__).parents[1] / "demo_data"
 _HOST = "127.0.0.1"
-_MARK = "demo"  # an empty file, which tells the demo's home from a user's
-_PAIRS = json.dumps({"pairs": [{"source": "SFO", "target": "MSY"}]})
+_HOME = "A home for this demo alone. By default ./linkcast-demo, or ./linkcast-demo-films."
+
+
+class Name(StrEnum):
+    FLIGHTS = "flights"
+    FILMS = "films"
+
+
+class Demo(NamedTuple):
+    mark: str  # an empty file, which tells this demo's home from the other's and from a user's
+    kind: Kind
+    edges: Path
+    nodes: Path
+    contents: str
+    settings: dict[str, dict[str, int]]  # by model
+    questions: dict[str, str]  # each with the arguments of the curl that answers it
+
+
+def _get(route: str) -> str:
+    return f"'ADDRESS/v1/{route}'"
+
+
+def _post(route: str, source: str, target: str) -> str:
+    body = json.dumps({"pairs": [{"source": source, "target": target}]})
+    return f"ADDRESS/v1/{route} -H 'Content-Type: application/json' -d '{body}'"
+
+
+DEMOS = {
+    Name.FLIGHTS: Demo(
+        mark="demo",
+        kind=Kind.DIRECTED,
+        edges=DATA / "routes.csv",
+        nodes=DATA / "airports.csv",
+        contents="routes between US airports",
+        settings={},
+        questions={
+            "Where should San Francisco fly next?": _get("recommendations?node=SFO&k=5"),
+            "Is a route from there to New Orleans likely?": _post("links/score", "SFO", "MSY"),
+            "With how many flights a year?": _post("links/weight", "SFO", "MSY"),
+        },
+    ),
+    Name.FILMS: Demo(
+        mark="demo-films",
+        kind=Kind.BIPARTITE,
+        edges=DATA / "films" / "ratings.csv.gz",
+        nodes=DATA / "films" / "films.csv.gz",
+        contents="ratings of films from MovieTweetings",
+        settings={"mlink": {"steps": 300}},  # it only scores pairs, and in full it takes longer than all the rest
+        questions={
+            "What should user 100 watch next?": _get("recommendations?node=100&k=5"),
+            "What is like Toy Story?": _get("similar?node=tt0114709&side=target&k=5"),
+            "Which comedies are trending?": _get("trending?category=comedy&k=5"),
+        },
+    ),
+}
 
 
 def demo(
+    graph: Annotated[Name, Option(help="US flight routes, or ratings of films.")] = Name.FLIGHTS,
     port: Annotated[int, Option(min=1, max=65535)] = 8000,
-    home: Annotated[Path, Option(metavar="FOLDER", help="A home for the demo alone.")] = Path("linkcast-demo"),
+    home: Annotated[Path | None, Option(metavar="FOLDER", help=_HOME)] = None,
 ) -> None:
-    """Import US flight routes, train on them, and serve."""
+    """Import a public graph, train on it, and serve."""
     from linkcast.files.reader import read_edges
     from linkcast.learning.model import Run
     from linkcast_service import trainer
@@ -30,33 +85,30 @@ def demo(
     from linkcast_service.settings import Settings
     from linkcast_service.store import Store
 
-    home = home.expanduser()
-    if home.exists() and any(home.iterdir()) and not (home / _MARK).exists():
-        raise InputError(f"{home} is in use, and not by the demo. Name a new folder with --home.")
+    chosen = DEMOS[graph]
+    home = (home or Path(f"linkcast-{chosen.mark}")).expanduser()
+    if home.exists() and any(home.iterdir()) and not (home / chosen.mark).exists():
+        raise InputError(f"{home} is in use, and not by the demo of {graph}. Name a new folder with --home.")
     check_address(_HOST, port)
     home.mkdir(parents=True, exist_ok=True)
-    (home / _MARK).touch()
+    (home / chosen.mark).touch()
     # The defaults, and not the environment, which may name a real database and its keys.
     settings = Settings.model_construct(home=home, log_level="warning")
     with Store(settings, create=True) as store:
         if store.kind() is None:
-            edges, summary = read_edges(DATA / "routes.csv", Kind.DIRECTED, nodes=DATA / "airports.csv")
+            edges, summary = read_edges(chosen.edges, chosen.kind, nodes=chosen.nodes)
             store.import_edges(edges)
-            say(f"Imported {summary.edges:,} flight routes between {summary.nodes} US airports into {home}.")
-        if untrained := [name for name in DEFAULT_MODELS.values() if name not in store.registry.active()]:
-            with progress_bar() as progress:
-                for version in trainer.train(store, untrained, {}, Run(progress=progress)):
+            say(f"Imported {summary.edges:,} {chosen.contents} into {home}.")
+        untrained = [name for name in DEFAULT_MODELS.values() if name not in store.registry.active()]
+        with progress_bar() as progress:
+            for name in untrained:
+                for version in trainer.train(store, [name], chosen.settings.get(name, {}), Run(progress=progress)):
                     report_added(version, activate=True)
-    run_server(settings, host=_HOST, port=port, on_ready=lambda: _invite(f"http://{_HOST}:{port}"))
+    run_server(settings, host=_HOST, port=port, on_ready=lambda: _invite(chosen, f"http://{_HOST}:{port}"))
 
 
-def _invite(address: str) -> None:
-    post = f"-H 'Content-Type: application/json' -d '{_PAIRS}'"
-    say(
-        f"\nlinkcast is ready at {address}. Open that for the console, or /docs for the API. Ctrl-C stops it.\n\n"
-        f"Is a route from San Francisco to New Orleans likely, and with how many flights a year?\n"
-        f"  curl {address}/v1/links/score {post}\n"
-        f"  curl {address}/v1/links/weight {post}\n"
-        f"Where should San Francisco fly next?\n"
-        f"  curl '{address}/v1/recommendations?node=SFO&k=5'\n"
-    )
+def _invite(chosen: Demo, address: str) -> None:
+    lines = [f"\nlinkcast is ready at {address}. Open that for the console, or /docs for the API. Ctrl-C stops it.\n"]
+    for question, arguments in chosen.questions.items():
+        lines += [question, f"  curl {arguments.replace('ADDRESS', address)}"]
+    say("\n".join(lines) + "\n")
