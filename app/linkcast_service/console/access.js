@@ -20,8 +20,9 @@ export async function findAccess() {
 
 // These requests lack their lists, so they do nothing: a key that may make them is told 422, and any other 403.
 async function allows(incomplete) {
-  const { status } = await send(incomplete).catch((error) => error);
-  return status === 422;
+  const refusal = await send(incomplete).catch((error) => error);
+  nullOn(403, 422)(refusal); // any other, as while the server starts, says nothing of the key
+  return refusal.status === 422;
 }
 
 export function keyView() {
@@ -38,6 +39,7 @@ export function keyView() {
   const onsubmit = (event) => {
     event.preventDefault();
     key.set(entry.value.trim());
+    entry.value = "";
     refresh();
   };
   return message(

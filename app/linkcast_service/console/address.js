@@ -1,23 +1,32 @@
 // What is shown is named by the address's fragment, so that each view can be linked to, and Back works.
 
 export function readAddress() {
-  const [, path, query] = location.hash.match(/^([^?]*)(.*)/);
-  return { ...Object.fromEntries(new URLSearchParams(query)), view: path === "#/models" ? "models" : "explore" };
+  const [, view, query] = location.hash.match(/^#?\/?([^?]*)(.*)/);
+  const fields = new URLSearchParams(query);
+  return { ...Object.fromEntries(fields), recent: fields.getAll("recent"), view: view || "explore" };
 }
+
+// A list's name is repeated for each of its values, and a field with no value is left out.
+export const toQuery = (fields) =>
+  new URLSearchParams(
+    Object.entries(fields).flatMap(([name, values]) => [values].flat().filter(Boolean).map((value) => [name, value])),
+  );
 
 // The present address with these changes. Null removes a field.
 export function address(changes) {
   const { view, ...fields } = { ...readAddress(), ...changes };
-  const query = new URLSearchParams(Object.entries(fields).filter(([, value]) => value));
-  return `#/${view}?${query}`;
+  return `#/${view}?${toQuery(fields)}`;
 }
 
+// A filter that suits one list may empty another, so none is carried over.
+export const listFields = (list) => ({ list, other: null, page: null, category: null, order: null });
+
 export const nodeFields = ({ id, side }) => ({
+  ...listFields(null),
+  view: "explore",
   node: id,
   side: side === "target" ? side : null,
-  other: null,
-  list: null,
-  page: null,
+  recent: null,
 });
 
 export function go(changes) {
@@ -30,5 +39,5 @@ export function settle(changes) {
 }
 
 export function refresh() {
-  dispatchEvent(new Event("hashchange"));
+  dispatchEvent(new Event("refresh"));
 }

@@ -1,7 +1,11 @@
 // Calling the API. A request is a plain value, so that the one that is sent is also the one shown as curl.
 
+import { toQuery } from "./address.js";
+
 const KEY = "linkcast-key";
+const CATCHING_UP_MS = 5000; // ample for any replica; a database that is restored never reaches the revision again
 let written; // the revision of this page's last write, which its predictions wait for
+let forgetting;
 
 // The key lasts as long as the tab.
 export const key = {
@@ -11,17 +15,20 @@ export const key = {
 };
 
 export class Problem extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, faults = []) {
     super(detail);
     this.status = status; // 0 if no reply came
+    this.faults = faults;
   }
 }
+
+export const isPassing = ({ status }) => status === 0 || status >= 502;
 
 // Paths are relative, so that the console also works under a proxy's prefix.
 function request(method, path, fields = {}) {
   const url = new URL(path, location.href);
   if (method !== "GET") return { method, url, body: JSON.stringify(fields) };
-  url.search = new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
+  url.search = toQuery(fields);
   return { method, url };
 }
 
@@ -32,7 +39,10 @@ export const requests = {
   graph: () => request("GET", "v1/graph"),
   nodes: (fields) => request("GET", "v1/nodes", fields),
   node: (fields) => request("GET", "v1/node", fields),
+  categories: (fields) => request("GET", "v1/categories", fields),
   recommendations: prediction("GET", "v1/recommendations"),
+  similar: prediction("GET", "v1/similar"),
+  trending: prediction("GET", "v1/trending"),
   explain: prediction("POST", "v1/links/explain"),
   score: prediction("POST", "v1/links/score"),
   weight: prediction("POST", "v1/links/weight"),
@@ -50,11 +60,15 @@ export async function send({ method, url, body }) {
   });
   if (reply.ok) return reply.json();
   const problem = await reply.json().catch(() => ({})); // a proxy's error is no problem document
-  throw new Problem(reply.status, problem.detail ?? `The server answered with status ${reply.status}.`);
+  throw new Problem(reply.status, problem.detail ?? `The server answered with status ${reply.status}.`, problem.errors);
 }
 
 export async function write(edit) {
-  written = (await send(edit)).revision;
+  const outcome = await send(edit);
+  written = outcome.revision;
+  clearTimeout(forgetting);
+  forgetting = setTimeout(() => (written = undefined), CATCHING_UP_MS);
+  return outcome;
 }
 
 // For `.catch`: a problem with one of these statuses becomes null.

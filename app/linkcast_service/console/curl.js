@@ -1,11 +1,10 @@
 // Requests as curl commands for a POSIX shell. They name a variable for the key, and never hold the key.
 
 import { key } from "./api.js";
+import { quoted } from "./commands.js";
 import { html } from "./dom.js";
 
 const { button, div, pre } = html;
-
-const quoted = (text) => `'${String(text).replaceAll("'", "'\\''")}'`;
 
 function curl({ method, url, body }) {
   return [

@@ -2,11 +2,12 @@
 
 import { svg } from "./dom.js";
 import { fullName, shortName } from "./format.js";
-import { END_RADIUS, WIDTH, placeBoxes, textWidth } from "./layout.js";
+import { END_RADIUS, placeBoxes, textWidth } from "./layout.js";
 
-const { circle, g, path, rect, text, title } = svg;
+const { circle, g, path, polygon, rect, text, title } = svg;
 
 const FEW_LINKS = 20; // more of them among the boxes are drawn fainter
+const [ARROW, REVERSE_ROOM, CORNER] = [6, 20, 12];
 
 // The marks on the ends' discs: their names if these fit and differ, and otherwise letters that the legend explains.
 export function endMarks({ source, target }) {
@@ -30,10 +31,39 @@ function curve(one, other, freeSide) {
   return `M${from} ${left.y}C${bulge} ${left.y} ${bulge} ${right.y} ${to} ${right.y}`;
 }
 
-// `onpoint` is told the node under the pointer or the focus, with its number of links, and null when there is none.
-export function drawSubgraph(subgraph, { rows, colors, marks, onpoint }) {
+// A triangle with its tip at x, y. It points right if `way` is 1, and left if it is -1.
+const arrowhead = (x, y, way) =>
+  polygon({ class: "arrow", points: [x, y, x - way * ARROW, y - ARROW / 2, x - way * ARROW, y + ARROW / 2] });
+
+// The ends are crowded, so a link's direction is marked beside its box.
+function arrows(boxes, linksOf) {
+  return boxes.slice(2).map(({ x, y, halfWidth }, at) =>
+    [-1, 1].map((side, end) => {
+      const [links, border] = [linksOf(at + 2), x + side * halfWidth];
+      return [
+        links.some(({ source }) => source === end) && arrowhead(border, y, -side),
+        links.some(({ target }) => target === end) && arrowhead(border + side * (2 * ARROW + 1), y, side),
+      ];
+    }));
+}
+
+// From the target round the foot of the drawing to the source.
+function reverseLink([source, target], height) {
+  const [top, foot] = [source.y + END_RADIUS, height + REVERSE_ROOM - 5];
+  const d = [
+    `M${target.x} ${top}V${foot - CORNER}q0 ${CORNER} ${-CORNER} ${CORNER}`,
+    `H${source.x + CORNER}q${-CORNER} 0 ${-CORNER} ${-CORNER}V${top + ARROW}`,
+  ].join("");
+  const tip = [source.x, top, source.x - ARROW, top + 2 * ARROW, source.x + ARROW, top + 2 * ARROW];
+  return g({ class: "reverse" }, path({ d }), polygon({ points: tip }),
+    text({ x: (source.x + target.x) / 2, y: foot - 5 }, "the reverse link"));
+}
+
+// `linksOf` gives a node's links with the ends. `onpoint` is told the position of the node under the pointer or the
+// focus and its number of links, or null when there is none.
+export function drawSubgraph(subgraph, { rows, width, colors, marks, directed, reverse, linksOf, onpoint }) {
   const { nodes, edges } = subgraph;
-  const { height, boxes } = placeBoxes(subgraph, rows);
+  const { height, boxes } = placeBoxes(subgraph, rows, width);
   const curves = (some) =>
     some.map(([one, other]) => curve(boxes[one], boxes[other], (one + other) % 2 ? 1 : -1)).join("");
   const [spokes, among] = [true, false].map((atEnd) => edges.filter((edge) => Math.min(...edge) < 2 === atEnd));
@@ -44,7 +74,7 @@ export function drawSubgraph(subgraph, { rows, colors, marks, onpoint }) {
     const [enter, leave] = [true, false].map((on) => () => {
       const own = on ? edges.filter((edge) => edge.includes(at)) : [];
       lit.setAttribute("d", curves(own));
-      onpoint(on ? { label, members, links: own.length } : null);
+      onpoint(on ? { at, count: own.length } : null);
     });
     const events = { onpointerenter: enter, onfocus: enter, onpointerleave: leave, onblur: leave };
     const corner = { x: x - halfWidth, y: y - halfHeight, rx: Math.min(9, halfHeight) };
@@ -68,10 +98,13 @@ export function drawSubgraph(subgraph, { rows, colors, marks, onpoint }) {
     event.preventDefault();
     drawn.at((drawn.indexOf(event.target) + step) % drawn.length).focus();
   }
+  const viewBox = `0 0 ${width} ${height + (reverse ? REVERSE_ROOM : 0)}`;
   return svg.svg(
-    { viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": `Scale ${subgraph.scale}`, onkeydown },
+    { viewBox, role: "group", "aria-label": `Scale ${subgraph.scale}`, onkeydown },
     path({ class: among.length > FEW_LINKS ? "among many" : "among", d: curves(among) }),
     path({ class: "spokes", d: curves(spokes) }),
+    directed && arrows(boxes, linksOf),
+    reverse && reverseLink(boxes, height),
     lit,
     drawn,
   );

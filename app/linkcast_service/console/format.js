@@ -1,7 +1,9 @@
-// Numbers and nodes as text.
+// Numbers, times and nodes as text.
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" }); // as a log's dates are read
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function number(value) {
   if (value === null || value === undefined) return "–";
@@ -11,13 +13,18 @@ export function number(value) {
 }
 
 export const counted = (count, noun) => `${whole.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const day = (time) => days.format(new Date(time));
+export const moment = (time) => moments.format(new Date(time));
+export const edgeFacts = ({ weight, types, time }) =>
+  [weight !== null && `weight ${number(weight)}`, ...types, time && day(time)].filter(Boolean).join(", ");
 export const interval = ({ low, high }) => `${number(low)} to ${number(high)}`;
 export const modelName = ({ name, version }) => (version ? `${name} v${version}` : name);
 export const nodeName = ({ id, label }) => label || id;
 export const fullName = ({ id, label }) => (label ? `${label} (${id})` : id);
 
 // Where there is little room: a code such as SFO says more than the start of a label, and a serial number says less.
-export const shortName = (node) => (/^\D{1,12}$/.test(node.id) ? node.id : nodeName(node));
+export const shortName = (node) => (/^[A-Z]{2,5}$/.test(node.id) ? node.id : nodeName(node));
 
 // A trained link model's scores are odds against a random pair. Those of `next` are shares of one list.
 export const scoresOdds = (model) => Boolean(model.version) && model.name !== "next";

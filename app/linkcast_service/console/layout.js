@@ -3,12 +3,13 @@
 
 import { shortName } from "./format.js";
 
-export const [WIDTH, END_RADIUS] = [280, 17];
-const [MARGIN, LANE_MARGIN, LANE_GAP, PADDING, LEAST_WIDTH, MOST_WIDTH] = [10, 56, 30, 7, 44, 104];
+export const END_RADIUS = 17;
+const [NARROWEST, WIDEST, WIDEST_ON_A_PHONE, PHONE] = [280, 520, 380, 640]; // drawings, and a window
+const [MARGIN, LANE_MARGIN, LANE_GAP, PADDING, LEAST_WIDTH] = [10, 56, 30, 7, 44]; // the last is a box's
 const [LEAST_HEIGHT, MOST_HEIGHT, TALLEST_ROW, READABLE_ROW] = [130, 520, 24, 15];
 const HUES = 6;
 
-const nodeKey = ({ side, id }) => `${side}:${id}`;
+export const nodeKey = ({ side, id }) => `${side}:${id}`;
 const midpoint = (values) => (Math.min(...values) + Math.max(...values)) / 2;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 ruler.font = `550 11.5px ${getComputedStyle(document.body).fontFamily}`; // as `.node text` in scales.css
@@ -65,31 +66,46 @@ export function assignColors(subgraphs) {
   return labels.has(0) ? colors.set(0, "cut-off") : colors;
 }
 
-// As wide as the lane's names, but the outer two leave a gap in which the links between them show.
-function laneWidths(nodes, lanes, readable) {
-  const [left, middle, right] = [-1, 0, 1].map((lane) => {
-    const members = nodes.flatMap((node, at) => (at >= 2 && lanes[at] === lane && readable ? node.members : []));
-    const widths = members.map((member) => textWidth(shortName(member)) + 2 * PADDING);
-    return Math.min(MOST_WIDTH, Math.max(LEAST_WIDTH, ...widths));
-  });
-  const room = WIDTH - 2 * LANE_MARGIN - LANE_GAP;
+const nameWidth = (member) => textWidth(shortName(member)) + 2 * PADDING;
+const rowHeightOf = (rows) => Math.min(TALLEST_ROW, MOST_HEIGHT / rows.size);
+
+// The width that each lane's names need.
+function neededWidths(subgraph, rows) {
+  const lanes = lanesOf(subgraph);
+  const named = rowHeightOf(rows) >= READABLE_ROW ? subgraph.nodes.slice(2) : [];
+  const membersIn = (lane) => named.flatMap(({ members }, at) => (lanes[at + 2] === lane ? members : []));
+  return [-1, 0, 1].map((lane) => Math.max(LEAST_WIDTH, ...membersIn(lane).map(nameWidth)));
+}
+
+// One for all the scales: as wide as the names need, if the window allows.
+export function drawingWidth(subgraphs, rows) {
+  const needs = subgraphs.map((subgraph) => neededWidths(subgraph, rows));
+  const needed = Math.max(...needs.map(([left, middle, right]) => Math.max(left + right, middle)));
+  const most = innerWidth < PHONE ? WIDEST_ON_A_PHONE : WIDEST;
+  return Math.min(most, Math.max(NARROWEST, Math.ceil(needed) + 2 * LANE_MARGIN + LANE_GAP));
+}
+
+// The outer two lanes leave a gap in which the links between them show.
+function laneWidths(subgraph, rows, width) {
+  const [left, middle, right] = neededWidths(subgraph, rows);
+  const room = width - 2 * LANE_MARGIN - LANE_GAP;
   const beside = (own, other) => Math.min(own, Math.max(room / 2, room - other));
-  return [beside(left, right), middle, beside(right, left)];
+  return [beside(left, right), Math.min(middle, room), beside(right, left)];
 }
 
 function clip(name, width) {
   if (textWidth(name) <= width + 0.5) return name;
-  const letters = [...name].slice(0, 40);
+  const letters = [...name].slice(0, 80);
   while (textWidth(`${letters.join("")}…`) > width) letters.pop();
   return `${letters.join("").trimEnd()}…`;
 }
 
 // A box for each node, with its members' names if the rows are tall enough to read.
-export function placeBoxes(subgraph, rows) {
-  const rowHeight = Math.min(TALLEST_ROW, MOST_HEIGHT / rows.size);
+export function placeBoxes(subgraph, rows, width) {
+  const rowHeight = rowHeightOf(rows);
   const height = Math.max(LEAST_HEIGHT, rows.size * rowHeight + 2 * MARGIN);
   const [lanes, readable] = [lanesOf(subgraph), rowHeight >= READABLE_ROW];
-  const widths = laneWidths(subgraph.nodes, lanes, readable);
+  const widths = laneWidths(subgraph, rows, width);
   const boxes = subgraph.nodes.slice(2).map(({ members }, at) => {
     const lane = lanes[at + 2];
     const halfWidth = widths[lane + 1] / 2;
@@ -97,7 +113,7 @@ export function placeBoxes(subgraph, rows) {
     const line = (member, place) => [clip(shortName(member), 2 * (halfWidth - PADDING)), ys[place]];
     return {
       lane,
-      x: WIDTH / 2 + lane * (WIDTH / 2 - LANE_MARGIN - halfWidth),
+      x: width / 2 + lane * (width / 2 - LANE_MARGIN - halfWidth),
       y: midpoint(ys),
       halfWidth,
       halfHeight: ((ys.length - 0.2) * rowHeight) / 2,
@@ -107,6 +123,6 @@ export function placeBoxes(subgraph, rows) {
   // The ends face the middle lane, so that their links to it pass behind no box of the outer lanes.
   const faced = boxes.filter(({ lane }) => !lane).flatMap(({ y, halfHeight }) => [y - halfHeight, y + halfHeight]);
   const y = faced.length ? midpoint(faced) : height / 2;
-  const ends = [END_RADIUS + 2, WIDTH - END_RADIUS - 2].map((x) => ({ x, y, halfWidth: END_RADIUS, end: true }));
+  const ends = [END_RADIUS + 2, width - END_RADIUS - 2].map((x) => ({ x, y, halfWidth: END_RADIUS, end: true }));
   return { height, boxes: [...ends, ...boxes] };
 }

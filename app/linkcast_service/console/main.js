@@ -3,58 +3,66 @@
 import { findAccess, keyView } from "./access.js";
 import { readAddress, refresh } from "./address.js";
 import { key } from "./api.js";
+import { basketView } from "./basket.js";
+import { setHome } from "./commands.js";
+import { closeDialogs } from "./dialogs.js";
+import { editView } from "./edit.js";
 import { exploreView } from "./explore.js";
 import { counted } from "./format.js";
 import { modelsView } from "./models.js";
+import { swapView } from "./swap.js";
+import { trendingView } from "./trending.js";
+import { watch } from "./watch.js";
 import { failure, message } from "./widgets.js";
 
-const VIEWS = { explore: exploreView, models: modelsView };
+const VIEWS = new Map([["trending", trendingView], ["basket", basketView], ["edit", editView], ["models", modelsView]]);
 const [main, summary, forget] = ["main", "#summary", "#forget"].map((name) => document.querySelector(name));
 let latest = 0;
-let shownOther;
 
 async function build() {
   try {
     const access = await findAccess();
-    return { access, view: access ? await VIEWS[readAddress().view](access) : keyView() };
+    if (!access) return { access, view: keyView() };
+    setHome(access.graph);
+    const view = access.reads ? (VIEWS.get(readAddress().view) ?? exploreView) : editView;
+    return { access, view: await view(access) };
   } catch (error) {
-    return { view: message("This view cannot be shown", failure(error)) };
+    return { view: message("This view cannot be shown", failure(error)), error };
   }
 }
 
 async function render() {
   const turn = ++latest;
   main.ariaBusy = true;
-  const { access, view } = await build();
+  const { access, view, error } = await build();
   if (turn !== latest) return; // a later render has begun
 
-  const focused = main.contains(document.activeElement) && document.activeElement.id;
-  main.replaceChildren(view);
+  const place = readAddress();
+  swapView(main, view, place);
   main.ariaBusy = false;
-  if (focused !== false) (document.getElementById(focused) ?? main).focus({ preventScroll: true });
-  main.querySelector("[autofocus]")?.focus();
-  showPlace(access?.graph, readAddress());
+  showPlace(access, place);
+  watch(access, error, place);
 }
 
-function showPlace(graph, { view, node, other }) {
-  document.title = `${view === "models" ? "Models" : (node ?? "Explore")} · linkcast`;
-  for (const link of document.querySelectorAll("[data-view]")) {
-    link.ariaCurrent = link.dataset.view === view ? "page" : null;
+function showPlace(access, { view, node }) {
+  const links = [...document.querySelectorAll("[data-view]")];
+  const current = links.find((link) => link.dataset.view === view) ?? links[0];
+  document.title = `${node ?? current.textContent} · linkcast`;
+  for (const link of links) {
+    link.ariaCurrent = link === current ? "page" : null;
+    link.hidden = access?.[link.dataset.needs] === false;
   }
-  const { kind, nodes, edges, revision } = graph ?? {};
-  const facts = graph ? [kind, counted(nodes, "node"), counted(edges, "link"), `revision ${revision}`] : [];
+  const { kind, nodes, edges, revision } = access?.graph ?? {};
+  const facts = kind ? [kind, counted(nodes, "node"), counted(edges, "link"), `revision ${revision}`] : [];
   summary.textContent = facts.join(" · ");
   forget.hidden = !key.get();
-
-  // On a narrow screen the pair lies below the list, where a choice would go unseen.
-  const pair = document.getElementById("pair");
-  if (other && other !== shownOther && pair?.offsetTop > pair?.previousSibling.offsetTop) pair.scrollIntoView();
-  shownOther = other;
 }
 
 forget.addEventListener("click", () => {
   key.forget();
   refresh();
 });
+addEventListener("hashchange", closeDialogs);
 addEventListener("hashchange", render);
+addEventListener("refresh", render);
 render();

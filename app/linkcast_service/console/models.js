@@ -1,15 +1,16 @@
 // The models view: each version's figures beside its baseline's, and switching between versions.
 
 import { requests, send } from "./api.js";
+import { canTrain, commandBlock } from "./commands.js";
 import { confirmChange, curlButton } from "./dialogs.js";
 import { html } from "./dom.js";
-import { number } from "./format.js";
+import { moment, number, percent } from "./format.js";
+import { qualityCard } from "./quality.js";
 import { badge, message } from "./widgets.js";
 
-const { button, code, div, h1, h2, header, p, pre, section, span, table, tbody, td, th, thead, tr } = html;
+const { a, button, code, div, h1, h2, header, p, section, span, table, tbody, td, th, thead, tr } = html;
 
 const fixed = (value) => value.toFixed(4);
-const percent = (value) => `${Math.round(100 * value)}%`;
 const METRICS = {
   ndcg: { title: "NDCG@10", hint: "higher is better", format: fixed, sign: 1 },
   matched_auc: { title: "AUC, degrees matched", hint: "higher is better", format: fixed, sign: 1 },
@@ -25,16 +26,19 @@ const JOBS = {
   recommend: "lists whom a node will link to next",
   weight: "predicts a link's weight",
 };
-const trainedAt = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export function modelsView({ models: registry }) {
+export function modelsView(access) {
+  const registry = access.models;
   if (!registry) return message("Models need an admin key", p("Use a key from ", code("LINKCAST_ADMIN_KEYS"), "."));
   const { models, defaults } = registry;
   const curl = curlButton("models-curl", requests.models());
   if (!models.length) {
     return message("No model is trained yet",
-      p(`Until one is, ${defaults.link.name} scores links. Train, and the server takes up the new models by itself.`),
-      pre("linkcast train"), curl);
+      p(`Until one is, ${defaults.recommend.name} makes the lists, and ${defaults.link.name} scores pairs.`),
+      canTrain(access)
+        ? [p("Train, and the server takes up the new models by itself."), commandBlock("linkcast train")]
+        : p(`Training needs ${registry.fewest_edges} links. `, a({ href: "#/edit" }, "Add some"), "."),
+      curl);
   }
   const names = [...new Set(models.map(({ name }) => name))];
   return div(
@@ -42,6 +46,7 @@ export function modelsView({ models: registry }) {
     header(h1("Models"), div({ class: "actions" }, curl)),
     p({ class: "story" }, "Each version and a simple baseline were tested on links that training did not see."),
     names.map((name) => modelCard(models.filter((version) => version.name === name).reverse(), defaults)),
+    qualityCard(registry),
   );
 }
 
@@ -57,7 +62,7 @@ function modelCard(versions, defaults) {
         version.active && badge("active", "good"),
         version.pinned && badge("pinned", "warning"),
         version.serving && !version.active && badge("answering instead", "warning"),
-        div({ class: "note" }, `${trainedAt.format(new Date(version.created))}, revision ${version.revision}`),
+        div({ class: "note" }, `${moment(version.created)}, revision ${version.revision}`),
         version.error && div({ class: "error" }, version.error)),
       shown.map((metric) => metricCell(metric, version.metrics)),
       td({ class: "action" },
@@ -103,7 +108,7 @@ function activate({ name, version }, active, newest) {
       version < newest.version && " It will be pinned: no training replaces it until you unpin it."),
     action: back ? "Roll back" : "Activate",
     request: () => requests.activate(name, version),
-    done: `${name} version ${version} is active.`,
+    done: () => `${name} version ${version} is active.`,
   });
 }
 
@@ -113,5 +118,5 @@ const unpin = ({ name, version }) =>
     content: p(`Version ${version} stays active until the next training replaces it.`),
     action: "Unpin",
     request: () => requests.unpin(name),
-    done: `${name} is no longer pinned.`,
+    done: () => `${name} is no longer pinned.`,
   });

@@ -9,6 +9,7 @@ const { div, input, li, span, ul } = html;
 
 const SHOWN = 8;
 const PAUSE_MS = 120;
+const NONE = "No node has those words in its id or label.";
 
 export function nodeSearch({ id, title, graph, side, onchoose }) {
   const list = ul({ id: `${id}-options`, role: "listbox", "aria-label": "Nodes", hidden: true });
@@ -41,8 +42,9 @@ export function nodeSearch({ id, title, graph, side, onchoose }) {
     const reply = await send(requests.nodes({ search: text, side, limit: SHOWN })).catch((error) => ({ error }));
     if (text !== box.value) return;
     [found, active, searched] = [reply.nodes ?? [], 0, text];
-    const none = li({ class: "note", role: "status" }, reply.error?.message ?? "No node has that in its id or label.");
-    list.replaceChildren(...(found.length ? found.map(option) : [none]));
+    const more = reply.total > found.length && `And ${counted(reply.total - found.length, "other")}. Type more words.`;
+    const remark = li({ class: "note", role: "status" }, reply.error?.message ?? (more || NONE));
+    list.replaceChildren(...found.map(option), ...(found.length && !more ? [] : [remark]));
     show(document.activeElement === box);
   }
 

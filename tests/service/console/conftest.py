@@ -1,16 +1,13 @@
-"""Headless Chromium against servers on loopback, which run in this process so that none imports torch again."""
+"""Headless Chromium and its pages."""
 
 import os
 import shutil
-import socket
-import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-import uvicorn
 from playwright.sync_api import expect, sync_playwright
+from tests.service.console.server import serving
 
-from linkcast_service.api.app import create_app
 from linkcast_service.settings import Settings
 
 OFFLINE = [
@@ -40,38 +37,18 @@ def settings(tmp_path):
     return Settings(home=tmp_path)
 
 
-def below(prefix, app):
-    """As a proxy that strips its prefix, and tells the server nothing of it."""
-
-    async def proxy(scope, receive, send):
-        await app(scope | {"path": scope.get("path", "").removeprefix(prefix)}, receive, send)
-
-    return proxy
-
-
-@contextmanager
-def serving(settings, prefix):
-    app = create_app(settings)
-    server = uvicorn.Server(uvicorn.Config(below(prefix, app), log_config=None, ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            assert app.state.service.runtime.ready.wait(120)
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}{prefix}"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
 @pytest.fixture
 def visit(browser):
-    """Serve a graph and open a page. A script's error, a breach of the policy or an outside load fails the test."""
+    """Open a page of a server's address, or of a new server with these settings.
+
+    A script's error, a breach of the policy or an outside load fails the test.
+    """
     faults = []
 
-    def open_page(settings, path="/", width=1280, prefix="", **changes):
-        address = stack.enter_context(serving(settings.model_copy(update=changes), prefix))
-        context = browser.new_context(base_url=address, viewport={"width": width, "height": 800})
+    def open_page(server, path="/", width=1280, prefix="", **changes):
+        is_address = isinstance(server, str)
+        address = server if is_address else stack.enter_context(serving(server.model_copy(update=changes), prefix))
+        context = browser.new_context(base_url=address, viewport={"width": width, "height": 800}, has_touch=width < 640)
         stack.callback(context.close)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         page = context.new_page()

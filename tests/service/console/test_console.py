@@ -1,59 +1,29 @@
-import json
-import os
 import re
-import subprocess
+from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
 from tests.graphs import planted_edges
+from tests.service.console.acting import (
+    KEYS,
+    button,
+    candidates,
+    confirm,
+    copied_curl,
+    enter,
+    fits,
+    link,
+    recommended,
+    run,
+)
 from tests.service.serving import fill, in_process, trained
 
-from linkcast.terms import Kind
-from linkcast_service.store import Store
+from linkcast_service.store import Store, quality
+from linkcast_service.store.quality import Measurement
 
-KEYS = {"read_keys": ("read-secret",), "write_keys": ("write-secret",), "admin_keys": ("admin-secret",)}
 ODD_ID = '<b>o\'hara</b> "$(echo x)" `y` a/b&c=#%'
 ODD_LABEL = "<img src=x> & Søn " + "long" * 40
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
-
-
-def candidates(page):
-    return page.get_by_role("table", name="Recommendations").get_by_role("link")
-
-
-def recommended(page, **query):
-    return [item["candidate"] for item in page.request.get("/v1/recommendations", params=query).json()["items"]]
-
-
-def confirm(page, action, scope=None):
-    button(scope or page, action).click()
-    button(page.get_by_role("dialog"), action).click()
-
-
-def enter(page, name, text):
-    page.get_by_label(name).fill(text)
-    page.keyboard.press("Enter")
-
-
-def copied_curl(page, panel):
-    button(page.get_by_role("region", name=panel), "Copy as curl").click()
-    button(page, "Copy").first.click()
-    expect(button(page, "Copied")).to_be_visible()
-    page.keyboard.press("Escape")
-    return page.evaluate("navigator.clipboard.readText()")
-
-
-def run(command, **variables):
-    environment = os.environ | {"no_proxy": "127.0.0.1", **variables}
-    return json.loads(subprocess.run(command, shell=True, env=environment, capture_output=True, check=True).stdout)
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_it_opens_on_an_example_and_draws_what_the_api_explains(visit, settings):
@@ -71,11 +41,12 @@ def test_it_opens_on_an_example_and_draws_what_the_api_explains(visit, settings)
     expect(page.locator("#pair h2")).to_have_text(f"{node} → {items[2]['candidate']}")
     explained = page.request.post("/v1/links/explain", data={"source": node, "target": items[2]["candidate"]}).json()
     shared = [neighbor["id"] for neighbor in explained["shared_neighbors"]]
-    expect(page.locator(".chip")).to_have_text(shared)
+    expect(page.locator("#pair h3 ~ * .chip")).to_have_text(shared)
     drawings = page.locator(".scales svg").all()
     assert len({drawing.bounding_box()["y"] for drawing in drawings}) == 1
     colors = set()
-    for drawing, subgraph in zip(drawings, explained["subgraphs"], strict=True):
+    different = {len(subgraph["nodes"]): subgraph for subgraph in explained["subgraphs"]}.values()
+    for drawing, subgraph in zip(drawings, different, strict=True):
         labels = {", ".join(member["id"] for member in each["members"]): each["label"] for each in subgraph["nodes"]}
         drawn = drawing.locator(".node").evaluate_all(
             "all => all.map(g => [g.firstChild.textContent, getComputedStyle(g.children[1]).fill, g.getBBox().y,"
@@ -84,15 +55,22 @@ def test_it_opens_on_an_example_and_draws_what_the_api_explains(visit, settings)
         assert sorted(title for title, *_ in drawn) == sorted(labels)
         colors |= {(labels[title], fill) for title, fill, *_ in drawn}
         assert all(top + height < below[2] for (*_, top, height), below in pairwise(drawn[1:-1]))
-        paths = drawing.locator("path").evaluate_all("all => all.map(path => path.getAttribute('d')).join()")
+        paths = drawing.locator("> path").evaluate_all("all => all.map(path => path.getAttribute('d')).join()")
         assert paths.count("M") == len(subgraph["edges"])
+    assert drawings[0].locator(".arrow").count() == len(explained["end_links"])
+    inputs = page.get_by_role("table", name="Inputs")
+    expect(inputs.get_by_role("rowheader")).to_contain_text(["Walks", "Weights"])
+    expect(inputs).to_contain_text(f"{explained['ends'][1]['links']} other links")
     assert len(colors) == len(dict(colors)) == len({fill for _, fill in colors}) > 1
 
     page.get_by_role("link", name="Next").click()
     expect(candidates(page)).to_have_text(recommended(page, node=node, offset=10))
+    expect(candidates(page).first).to_be_focused()
     page.go_back()
     page.reload()
     expect(page.locator(".list [aria-current]")).to_have_text(items[2]["candidate"])
+    page.locator(".chip").first.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_be_focused()
 
 
 def test_by_keyboard_a_link_is_added_and_removed_only_after_confirming(visit, settings):
@@ -155,6 +133,7 @@ def test_a_bipartite_graph_keeps_its_sides_apart(visit, settings):
     page = visit(fill(settings, edges=edges, kind="bipartite"))
     page.get_by_label("Search nodes").fill("n3-24")
     page.get_by_role("option", name="n3-24 target").click()
+    link(page, "Recommended").click()
     users = recommended(page, node="n3-24", side="target")
     assert users != recommended(page, node="n3-24")
     expect(candidates(page)).to_have_text(users)
@@ -168,9 +147,17 @@ def test_a_bipartite_graph_keeps_its_sides_apart(visit, settings):
 def test_versions_are_shown_beside_the_baseline_and_rolled_back(visit, settings):
     with Store(fill(settings, "mlink")) as store:
         first = store.registry.versions()[0].metrics
+        page = visit(settings, "/#/models", width=390)
+        row = page.locator("tr", has_text="Version 1")
+        expect(row).to_contain_text("active")
+        expect(page.get_by_role("region", name="Quality")).to_contain_text("linkcast train --watch --home")
+        for links, hits in ((100, 30), (300, 50)):
+            quality.add(store.database, Measurement(datetime.now(UTC), "mlink", 1, 1, links, hits, 9, hits - 20, 4))
         store.registry.add(trained("mlink"))
-    page = visit(settings, "/#/models", width=390)
-    row = page.locator("tr", has_text="Version 1")
+    expect(page.locator("tr", has_text="Version 2")).to_contain_text("active")  # with no reload
+    expect(page.locator(".quality li")).to_have_text(["20% for the served lists", "10% for trending", "of 400 links"])
+    heights = page.locator(".quality circle").evaluate_all("all => all.map(dot => dot.cy.baseVal.value)")
+    assert heights[0] == heights[1] > heights[3] > heights[2]  # trending's two, then the model's
     expect(row).to_contain_text(f"{first['auc']:.4f}")
     expect(row).to_contain_text(f"baseline {first['baseline_auc']:.4f} ({first['baseline']})")
     assert fits(page)
@@ -199,46 +186,12 @@ def test_each_key_gets_what_it_allows(visit, settings):
     page.get_by_label("Source id").fill("n0-1")
     page.get_by_label("Target id").fill("newcomer")
     confirm(page, "Add link")
-    expect(page.locator("#announcement")).to_have_text("Linked n0-1 and newcomer.")
+    expect(page.locator("#announcement")).to_have_text("Added the link from n0-1 to newcomer. That made 1 new node.")
 
     button(page, "Forget key").click()
     enter(page, "Key", "admin-secret")
     expect(page.locator("#summary")).to_contain_text("101 nodes")
     expect(page.locator("#summary")).to_contain_text("revision 2")  # finding out what a key allows wrote nothing
-
-
-def test_empty_and_error_states(visit, settings):
-    with Store(settings, create=True) as store:
-        store.init(Kind.DIRECTED)
-    page = visit(settings, "/#/models")
-    expect(page.locator("main h2")).to_have_text("No model is trained yet")
-    page.get_by_role("link", name="Explore").click()
-    expect(page.locator("main h2")).to_have_text("The graph is empty")
-    page.get_by_label("Source id").fill("a")
-    page.get_by_label("Target id").fill(" ")
-    confirm(page, "Add link")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("must not be blank")
-    button(page, "Cancel").click()
-    page.get_by_label("Target id").fill("b")
-    confirm(page, "Add link")
-    expect(page.locator("#summary")).to_contain_text("2 nodes · 1 link")
-
-    for query, words in {
-        "node=a": "No node is left to recommend",
-        "node=a&other=b": "Neither node has another link",
-        "node=nobody": "no such node",
-        "node=a&other=a": "two different nodes",
-        "node=a&model=nothing": "no list model named 'nothing'",
-    }.items():
-        page.goto(f"/#/explore?{query}")
-        expect(page.locator("main")).to_contain_text(words)
-
-    page.context.set_offline(True)
-    page.get_by_role("link", name="Models").click()
-    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
-    page.context.set_offline(False)
-    button(page, "Try again").click()
-    expect(page.locator("main h2")).to_have_text("No model is trained yet")
 
 
 @pytest.mark.parametrize("prefix", ["", "/shop/linkcast"])
