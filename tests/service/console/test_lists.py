@@ -76,6 +76,18 @@ def test_a_user_has_a_history_reasons_and_dismissals(visit, site):
     expect(candidates(page, "Links")).to_have_text(history[::-1])
 
 
+def test_a_sample_of_each_input_is_shown_for_both_ends(visit, site):
+    def as_if_trained(route):
+        route.fulfill(json=route.fetch().json() | {"inputs": ["time", "weights", "features"]})
+
+    page = visit(site, "/#/edit")
+    page.route("**/v1/links/explain", as_if_trained)
+    page.goto("/#/explore?node=u0&other=0")
+    latest, features = "latest link Mar 5, 2026", ["among 4 neighbors: 2 Comedy", "Comedy"]
+    cells = page.get_by_role("table", name="Inputs").locator("tbody td")
+    expect(cells).to_have_text([latest, latest, "7.5 on average", "8 on average", *features])
+
+
 def test_a_search_and_a_category_lead_to_similar_items(visit, site):
     page = visit(site, "/#/explore?node=u0&category=drama")
     expect(page.get_by_label("Category").locator("option")).to_have_text(["any", "Comedy (12)", "Drama (12)"])
