@@ -55,7 +55,9 @@ def _fits(graph: Graph, text: str) -> np.ndarray:
     fits[: len(nodes.base.table)] = _fit(nodes.base.search_texts, text)
     if nodes.changed:
         changed = np.fromiter(nodes.changed, np.int32)
-        ids, labels = (pa.array(column, pa.large_string()) for column in zip(*nodes.names(changed), strict=True))
+        ids, labels = (
+            pa.array(column, pa.large_string()) for column in zip(*nodes.names(changed.tolist()), strict=True)
+        )
         fits[changed] = _fit(search_texts(ids, labels), text)
     return fits
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ from linkcast.learning.catalog import FALLBACK_MODELS
 from linkcast.learning.model import LinkModel, Model, WeightModel
 from linkcast.links.explain import Explanation, explain
 from linkcast.links.heuristics import Heuristic
-from linkcast.lists.context import NO_NODES, NOBODY, Context, Filter, known
-from linkcast.lists.making import Span, all_scores, describe, make_page
+from linkcast.lists.context import NO_NODES, NOBODY, Context, Filter
+from linkcast.lists.making import NO_SCORES, Span, all_scores, describe, make_page
 from linkcast.lists.model import ListModel, PairRanker, RecentWalks, Trending
 from linkcast.lists.query import DEFAULT_QUERY, Query, Recommendation
 from linkcast.lists.similar import Similar
@@ -60,18 +61,23 @@ class Predictor:
     weight_model: WeightModel | None
 
     def __init__(self, graph: Graph, *models: Model | None) -> None:
-        for model in filter(None, models):
+        given, link_model, list_model, weight_model = tuple(filter(None, models)), None, None, None
+        for model in reversed(given):  # so that the first of each task counts
             if model.kind is not graph.kind:
                 raise CheckpointError(f"{model.name} was trained on a graph of kind {model.kind}, not {graph.kind}.")
-        link_model = next((model for model in models if isinstance(model, LinkModel)), None)
-        list_model = next((model for model in models if isinstance(model, ListModel)), None)
-        fallback = PairRanker(link_model) if link_model else RecentWalks(FALLBACK_MODELS[Task.RECOMMEND], graph.kind)
+            if isinstance(model, ListModel):
+                list_model = model
+            elif isinstance(model, WeightModel):
+                weight_model = model
+            elif isinstance(model, LinkModel):
+                link_model = model
+        heuristic, recent_walks = _fallbacks(graph.kind)
         vars(self).update(
             graph=graph,
-            models=tuple(filter(None, models)),
-            link_model=link_model or Heuristic(FALLBACK_MODELS[Task.LINK], graph.kind),
-            list_model=list_model or fallback,
-            weight_model=next((model for model in models if isinstance(model, WeightModel)), None),
+            models=given,
+            link_model=link_model or heuristic,
+            list_model=list_model or (PairRanker(link_model) if link_model else recent_walks),
+            weight_model=weight_model,
         )
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> Scores:
@@ -96,17 +102,20 @@ class Predictor:
         graph, side = self.graph, Side(query.side or Side.SOURCE)
         listed = target_side(graph.kind) if side is Side.SOURCE else Side.SOURCE
         index = NOBODY if node is None else int(graph.find([node], side)[0])
-        recent = graph.find(query.recent, listed) if len(query.recent) else NO_NODES
-        context = Context(graph, listed, index, recent[(recent >= 0) & (recent != index)])
+        recent = NO_NODES
+        if len(query.recent):
+            recent = graph.find(query.recent, listed)
+            recent = recent[(recent >= 0) & (recent != index)]
+        context = Context(graph, listed, index, recent)
         scorer = self.list_model
         if isinstance(scorer, PairRanker) and index == NOBODY:  # there is no pair to score
-            scorer = RecentWalks(FALLBACK_MODELS[Task.RECOMMEND], graph.kind)
+            scorer = _fallbacks(graph.kind)[1]
         by_weight = query.rank_by == RankBy.WEIGHT and self._weight_model() and index != NOBODY
         ranker = PairRanker(self._weight_model(), scorer) if by_weight else scorer
         page = make_page(ranker, context, Filter.of(context, query), self._span(query, listed))
         scores = None
         if index != NOBODY or page.found:
-            scores = all_scores(scorer, context, page._replace(scores=np.empty(0)) if by_weight else page)
+            scores = all_scores(scorer, context, page._replace(scores=NO_SCORES) if by_weight else page)
         return describe(context, page, scores, self.weight_model, reasons)
 
     def recommend_many(
@@ -163,7 +172,8 @@ class Predictor:
         return describe(context, page, scores, None, with_reasons=False)
 
     def _span(self, query: Query, side: Side) -> Span:
-        return Span(query.offset, query.offset + query.k, known(self.graph, query.exclude, side))
+        excluded = np.sort(self.graph.keys_of(query.exclude, side)) if len(query.exclude) else None
+        return Span(query.offset, query.offset + query.k, excluded)
 
     def _side(self, side: Side) -> Side:
         return Side(side) if self.graph.kind is Kind.BIPARTITE else Side.SOURCE
@@ -182,6 +192,11 @@ class Predictor:
         error = _SAME_NODE * (pairs[:, 0] == pairs[:, 1])
         error[(pairs[:, 0] | pairs[:, 1]) < 0] = _UNKNOWN_NODE
         return pairs[error == 0], error
+
+
+@cache
+def _fallbacks(kind: Kind) -> tuple[LinkModel, ListModel]:
+    return Heuristic(FALLBACK_MODELS[Task.LINK], kind), RecentWalks(FALLBACK_MODELS[Task.RECOMMEND], kind)
 
 
 def _spread(answers: np.ndarray, error: np.ndarray, missing: float) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""The one place that decides how many threads compute."""
+"""The one place that decides how many threads compute, and when they stop."""
 
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -15,6 +16,25 @@ from linkcast.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _this_thread = threading.local()
+_is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
+
+
+class AbandonedError(Exception):
+    """Whoever asked for this work no longer waits for it."""
+
+
+def while_wanted(is_wanted: Callable[[], bool], work: Callable[[], Result]) -> Result:
+    """Do the work, which raises AbandonedError between two of its parts once it is not wanted."""
+    token = _is_wanted.set(is_wanted)
+    try:
+        return work()
+    finally:
+        _is_wanted.reset(token)
+
+
+def stop_if_abandoned() -> None:
+    if not _is_wanted.get()():
+        raise AbandonedError
 
 
 @cache
@@ -26,6 +46,13 @@ def thread_count() -> int:
     if not wanted.isdecimal() or not int(wanted):
         raise InputError(f"LINKCAST_THREADS must be a whole number from 1, not {wanted!r}.")
     return int(wanted)
+
+
+def limit_blas() -> None:
+    """NumPy's matrix products run on their caller's thread. Ours are small, and are already spread over the cores."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")
 
 
 @cache
@@ -41,9 +68,15 @@ def map_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size:
     """
     if len(rows) <= size:
         return work(rows)
-    chunks = np.array_split(rows, -(-len(rows) // size))
+    chunks, is_wanted = np.array_split(rows, -(-len(rows) // size)), _is_wanted.get()
+
+    def work_on(chunk: np.ndarray) -> np.ndarray:
+        if not is_wanted():
+            raise AbandonedError
+        return work(chunk)
+
     alone = thread_count() == 1 or hasattr(_this_thread, "in_pool")
-    return np.concatenate(list(map(work, chunks) if alone else _pool().map(work, chunks)))
+    return np.concatenate(list(map(work_on, chunks) if alone else _pool().map(work_on, chunks)))
 
 
 def prefetch(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -60,13 +60,6 @@ class Embeddings:
         find_rows(self.lookup, keys, rows)
         return rows
 
-    def nodes(self, graph: Graph, rows: np.ndarray, side: Side) -> np.ndarray:
-        """The snapshot's index of each row's node, or -1. It may be that of a node deleted since the last fold."""
-        nodes = graph.nodes.base.index.find_keys(self.keys[rows])
-        if graph.nodes.moved and (newer := nodes < 0).any():
-            nodes[newer] = graph.find(self.ids.take(rows[newer]).to_pylist(), side)
-        return nodes
-
     def stored(self, id: str, side: Side = Side.SOURCE) -> dict[str, list[float]] | None:
         """The node's own vectors by name, if it has any."""
         wanted = pa.array([normalize_id(id)], pa.large_string())

@@ -93,12 +93,12 @@ class Nodes:
             for at in indices.tolist()
         ]
 
-    def names(self, indices: np.ndarray) -> list[tuple[str, str | None]]:
+    def names(self, indices: Iterable[int]) -> list[tuple[str, str | None]]:
         """Each node's id and label, at a fraction of the cost of `get`."""
         ids, labels, changed = self.base.index.texts, self.base.labels, self.changed
         return [
             ((node := changed[at] or _TOMBSTONE).id, node.label) if at in changed else (ids[at], labels[at] or None)
-            for at in indices.tolist()
+            for at in indices
         ]
 
     def in_category(self, category: str) -> np.ndarray:

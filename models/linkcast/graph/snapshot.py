@@ -13,6 +13,7 @@ from linkcast.graph import records
 from linkcast.graph.building import build_arrays
 from linkcast.graph.edge_list import EMPTY_NODE_TABLE, EdgeList
 from linkcast.graph.features import Features
+from linkcast.graph.id_index import text_keys
 from linkcast.graph.nodes import Nodes
 from linkcast.graph.storage import Room, allocate, new_spans, optional_columns
 from linkcast.graph.timeline import Timeline
@@ -60,6 +61,7 @@ class Graph:
     edge_count: int  # of links
     type_names: tuple[str, ...] = ()
     packed_popular: np.ndarray | None = None  # `popular`, where it is already known
+    listable_popular: dict[Side, np.ndarray] = field(default_factory=dict)  # shared by all the snapshots since a fold
     touched: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # written to since a fold; may repeat
 
     @classmethod
@@ -87,6 +89,7 @@ class Graph:
             timeline=timeline,
             edge_count=graph.edge_count - len(graph.timeline) + len(timeline),
             packed_popular=None,
+            listable_popular={},
         )
 
     @cached_property
@@ -167,15 +170,17 @@ class Graph:
 
     def find(self, ids: Sequence[str], side: Side = Side.SOURCE) -> np.ndarray:
         """The index of each id, or -1. Only a bipartite graph has sides."""
-        if isinstance(ids, str):
-            raise InputError(f"Give a list of ids, such as [{ids!r}], not one id.")
-        ids = list(map(str, ids))  # an integer means its text, and a data frame's column is not indexed by position
+        ids = _texts(ids)
         side = side if self.kind is Kind.BIPARTITE else Side.SOURCE
         found = self.nodes.find(ids, side)
         (missing,) = (found < 0).nonzero()
         if len(missing):  # stored ids are normalized, so only these can need it
             found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
         return found
+
+    def keys_of(self, ids: Sequence[str], side: Side) -> np.ndarray:
+        """The key that each id's node has, or would have."""
+        return text_keys(_texts(ids), self.kind is Kind.BIPARTITE and side is Side.TARGET)
 
     # Degrees.
 
@@ -204,6 +209,16 @@ class Graph:
         """The nodes by popularity as of the last fold. It still holds for all but those in `touched`."""
         known = self.packed_popular
         return self.by_popularity(np.arange(self.size, dtype=np.int32)) if known is None else known
+
+    def most_popular(self, side: Side, count: int) -> np.ndarray:
+        """The most linked of the listable nodes. However many are hidden, it costs `count` and the touched nodes."""
+        if side not in self.listable_popular:
+            flags_at_fold = self.adjacency.flags[self.popular]  # a write changes a copy of a node's page
+            self.listable_popular[side] = self.popular[flags_at_fold == self.listable_flags(side)]
+        touched = np.unique(self.touched)
+        first = self.listable_popular[side][: count + len(touched)]
+        pool = np.concatenate([first[~np.isin(first, touched)][:count], touched[self.is_listable(touched, side)]])
+        return self.by_popularity(pool)[:count]
 
     # Links.
 
@@ -327,6 +342,12 @@ class Graph:
             return self._entries(arrays, as_nodes(node), BOTH)
         entries = np.concatenate([self._entries(arrays, as_nodes(node), way) for way in (OUT, IN)])
         return entries[np.argsort(~arrays.moments[entries], kind="stable")]
+
+
+def _texts(ids: Sequence[str]) -> list[str]:
+    if isinstance(ids, str):
+        raise InputError(f"Give a list of ids, such as [{ids!r}], not one id.")
+    return list(map(str, ids))  # an integer means its text, and a data frame's column is not indexed by position
 
 
 def find_entries(arrays: Adjacency, pairs: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Choosing among the nodes that a list's walk reached, and what is read of each chosen one's own row."""
+"""What a ranker reads of each candidate's own row, and of the context."""
 
 import numpy as np
 
@@ -10,20 +10,19 @@ from linkcast.kernels.adjacency import (
     archive,
     bisect,
     degree,
-    flags,
     front,
     is_removed,
     links,
     row,
 )
 from linkcast.kernels.clock import Clock, age, freshness, liking, seconds
+from linkcast.kernels.fetching import fetch, fetch_newest, fetch_run, fetch_span
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.list_walk import (
     ALIKE,
     IS_SEED,
     LONG,
     NEAR,
-    NOWHERE,
     PLACES,
     RECENT,
     SEEDS,
@@ -32,13 +31,15 @@ from linkcast.kernels.list_walk import (
     TYPED,
     Recipe,
     Walk,
-    closeness,
+    first_since,
     place_of,
+    pull_of,
     types_at,
 )
 
 SEEDS_COMPARED, GAINS_WINDOW = 6, 3
 ROW_READ = 32  # of a candidate's newest entries
+ROWS_AHEAD = 3  # being fetched while one is read
 
 # The walk meets the candidate's own links: means over those read.
 DEGREE, OUT_DEGREE, IN_DEGREE, MET_SEEDS, MET_PEERS, MET_CLOSENESS, MET_BEST, MET_ALIKE, MET_NEAR, MET_ANY = range(10)
@@ -61,43 +62,13 @@ OWN_MUTUAL, SEED_GAINS, SEED_NOVELTY, SEED_TYPES = range(19, 23)  # one for each
 CONTEXT_INPUTS = SEED_TYPES + TYPE_GROUPS
 
 
-@kernel
-def rate_places(
-    graph: Adjacency,
-    walk: Walk,
-    wanted_flags: int,
-    barred: np.ndarray,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    peaks: np.ndarray,
-    promise: np.ndarray,
-) -> None:
-    """How promising each place is, or 0 if it may not be listed: a weighted sum of roots of some sums over their peaks.
-
-    Fills `peaks`, one for each of `columns`, and `promise`.
-    """
-    for place in range(1, walk.counts[PLACES]):
-        promise[place] = flags(graph, walk.nodes[place]) == wanted_flags
-    for node in barred:
-        promise[place_of(walk, node)] = 0
-    promise[NOWHERE] = 0
-    peaks[:] = 0
-    for place in range(1, walk.counts[PLACES]):
-        for source in range(len(columns) if promise[place] else 0):
-            peaks[source] = max(peaks[source], walk.sums[place, np.uint32(columns[source])])
-    for place in range(1, walk.counts[PLACES]):
-        total = np.float32(0)
-        for source in range(len(columns) if promise[place] else 0):
-            value = walk.sums[place, np.uint32(columns[source])]
-            total += weights[source] * np.sqrt(value / (peaks[source] + np.float32(1e-30)))
-        promise[place] = total
-
-
 @inline
 def _gained(graph: Adjacency, node: int, moment: int) -> int:
     """The entries of a row from this moment on."""
     start, stop = front(graph, node)
-    first = bisect(graph.moments, start, stop, moment)
+    first = (
+        start if start < stop and graph.moments[start] >= moment else first_since(graph.moments, start, stop, moment)
+    )
     count, (older, end) = stop - first, archive(graph, node)
     if first == start and older < end:
         older, listed = bisect(graph.moments, older, end, moment), np.int64(len(graph.removed))
@@ -124,7 +95,7 @@ def _standing(graph: Adjacency, clock: Clock, node: int) -> tuple[float, float, 
 
 @inline
 def _ratio(first: float, second: float) -> float:
-    return min(first, second) / max(first, second)
+    return np.float32(min(first, second)) / np.float32(max(first, second))
 
 
 @step
@@ -140,10 +111,61 @@ def _compare_standings(graph: Adjacency, walk: Walk, clock: Clock, out: np.ndarr
                 inputs[LIKE_AGE] += weight * _ratio(1 / inputs[AGE], oldest)
 
 
+@step
+def _meet_row(
+    graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, start: int, stop: int, inputs: np.ndarray
+) -> None:
+    """Where the walk meets these entries. The sums are locals, so that they stay in registers."""
+    zero, one = np.float32(0), np.float32(1)
+    quick_in = quick_out = slow_in = slow_out = met_quick = met_slow = zero
+    likes = dislikes = peers_like = peers_dislike = zero
+    seeds = peers = closeness = best = alike = near = reached = zero
+    met = -1
+    for entry in range(start, stop):
+        marks, place = graph.marks[np.uint32(entry)], place_of(walk, graph.neighbors[np.uint32(entry)])
+        sums, close, liked = walk.sums[place], walk.closeness[place], liking(graph, recipe.taste, entry)
+        like, dislike = max(liked, zero), max(-liked, zero)
+        likes, peers_like = likes + like, peers_like + like * close
+        dislikes, peers_dislike = dislikes + dislike, peers_dislike + dislike * close
+        if recipe.timed:
+            moment, enters = graph.moments[np.uint32(entry)], one if marks & IN else zero
+            quick, slow = freshness(clock, moment, clock.quick), freshness(clock, moment, clock.slow)
+            quick_in, quick_out = quick_in + quick * quick * enters, quick_out + quick * quick * (one - enters)
+            slow_in, slow_out = slow_in + slow * slow * enters, slow_out + slow * slow * (one - enters)
+            met_quick, met_slow = met_quick + close * quick, met_slow + close * slow
+            met = entry if (sums[IS_SEED] > 0) | ((close > 0) & (not graph.directed)) else met
+        if not marks & ECHO:
+            seeds += np.float32(sums[IS_SEED] > 0)
+            peers += np.float32(sums[SHARED_LONG] > 0)
+            reached += np.float32(sums[ALIKE] + sums[SHARED_LONG] > 0)
+            closeness, best = closeness + close, max(best, close)
+            alike, near = alike + sums[ALIKE], near + sums[NEAR + LONG]
+
+    share = one / np.float32(stop - start)
+    inputs[QUICK_IN], inputs[QUICK_OUT], inputs[SLOW_IN], inputs[SLOW_OUT] = quick_in, quick_out, slow_in, slow_out
+    inputs[MET_QUICK], inputs[MET_SLOW], inputs[MET_BEST] = met_quick, met_slow, best
+    inputs[LIKED_SHARE], inputs[DISLIKED_SHARE] = share * likes, share * dislikes
+    inputs[PEERS_LIKE], inputs[PEERS_DISLIKE] = share * peers_like, share * peers_dislike
+    inputs[MET_SEEDS], inputs[MET_PEERS], inputs[MET_ANY] = share * seeds, share * peers, share * reached
+    inputs[MET_CLOSENESS], inputs[MET_ALIKE], inputs[MET_NEAR] = share * closeness, share * alike, share * near
+    if met >= 0:
+        inputs[MET_AGE] = 1 / age(clock, graph.moments[met])
+        inputs[MET_SECONDS] = 1 / (1 + seconds(clock, graph.moments[met]))
+    for group in range(TYPE_GROUPS if len(graph.types) else 0):
+        for entry in range(start, stop):
+            inputs[TYPE_SHARES + group] += share * (types_at(graph, entry) & recipe.type_groups[group] != 0)
+
+
 @kernel
 def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes: np.ndarray, out: np.ndarray) -> None:
     """Fill zeroed float32[nodes, ROW_INPUTS]. Recency is given as 1 / age, so that 0 means never."""
+    most = ROW_READ if recipe.timed else 2 * ROW_READ
+    for node in nodes:
+        fetch_span(graph, node)
     for index in range(len(nodes)):
+        ahead = nodes[min(index + ROWS_AHEAD, len(nodes) - 1)]
+        fetch_newest(graph, ahead, most)
+        fetch(graph.moments, front(graph, ahead)[0])
         node, inputs = nodes[index], out[index]
         inputs[DEGREE] = degree(graph, node)
         if graph.directed:
@@ -152,34 +174,7 @@ def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes
         start, stop = row(graph, node)
         if start == stop:
             continue
-        read = min(stop - start, ROW_READ if recipe.timed else 2 * ROW_READ)
-        share, met = np.float32(1 / read), False
-        for entry in range(stop - 1, stop - read - 1, -1):
-            marks, sums = graph.marks[np.uint32(entry)], walk.sums[place_of(walk, graph.neighbors[np.uint32(entry)])]
-            close, liked = closeness(sums), liking(graph, recipe.taste, entry)
-            if recipe.timed:
-                moment = graph.moments[np.uint32(entry)]
-                quick, slow = freshness(clock, moment, clock.quick), freshness(clock, moment, clock.slow)
-                inputs[QUICK_IN if marks & IN else QUICK_OUT] += quick * quick
-                inputs[SLOW_IN if marks & IN else SLOW_OUT] += slow * slow
-                inputs[MET_QUICK] += close * quick
-                inputs[MET_SLOW] += close * slow
-                if not met and (sums[IS_SEED] or (close and not graph.directed)):
-                    met = True
-                    inputs[MET_AGE] = 1 / age(clock, moment)
-                    inputs[MET_SECONDS] = 1 / (1 + seconds(clock, moment))
-            inputs[LIKED_SHARE if liked > 0 else DISLIKED_SHARE] += share * abs(liked)
-            inputs[PEERS_LIKE if liked > 0 else PEERS_DISLIKE] += share * abs(liked) * close
-            for group in range(TYPE_GROUPS if len(graph.types) else 0):
-                inputs[TYPE_SHARES + group] += share * (types_at(graph, entry) & recipe.type_groups[group] != 0)
-            if not marks & ECHO:
-                inputs[MET_SEEDS] += share * (sums[IS_SEED] > 0)
-                inputs[MET_PEERS] += share * (sums[SHARED_LONG] > 0)
-                inputs[MET_CLOSENESS] += share * close
-                inputs[MET_BEST] = max(inputs[MET_BEST], close)
-                inputs[MET_ALIKE] += share * sums[ALIKE]
-                inputs[MET_NEAR] += share * sums[NEAR + LONG]
-                inputs[MET_ANY] += share * (sums[ALIKE] + sums[SHARED_LONG] > 0)
+        _meet_row(graph, walk, recipe, clock, max(start, stop - most), stop, inputs)
         seed = int(walk.sums[place_of(walk, node), IS_SEED]) - 1
         if seed >= 0:
             inputs[LINK_LIKING] = 2 + walk.seed_likings[seed]
@@ -194,6 +189,20 @@ def row_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, nodes
                 inputs[LINK_SECONDS] = 1 / (1 + seconds(clock, walk.seed_moments[seed]))
     if recipe.timed:
         _compare_standings(graph, walk, clock, out)
+
+
+@kernel
+def pick_inputs(
+    walk: Walk, nodes: np.ndarray, sum_columns: np.ndarray, rows: np.ndarray, row_columns: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill each node's row of `out` with some of its sums, and then some of its row inputs."""
+    for index in range(len(nodes)):
+        sums, own, picked = walk.sums[place_of(walk, nodes[index])], rows[index], out[index]
+        for at in range(np.uint64(len(sum_columns))):
+            picked[at] = sums[np.uint32(sum_columns[at])]
+        picked = picked[len(sum_columns) :]
+        for at in range(np.uint64(len(row_columns))):
+            picked[at] = own[np.uint32(row_columns[at])]
 
 
 @kernel
@@ -230,9 +239,11 @@ def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: n
 def overlaps(graph: Adjacency, walk: Walk, recipe: Recipe, most: int, nodes: np.ndarray, out: np.ndarray) -> None:
     """For each node, the share of its `most` newest neighbors that are linked with a seed, and that like both."""
     for index in range(len(nodes)):
+        start, stop = row(graph, nodes[min(index + ROWS_AHEAD, len(nodes) - 1)])
+        fetch_run(graph.neighbors, max(start, stop - most), stop)
         start, stop = row(graph, nodes[index])
         read, total = min(stop - start, most), np.float32(0)
         for entry in range(stop - read, stop):
-            sums = walk.sums[place_of(walk, graph.neighbors[np.uint32(entry)])]
-            total += (sums[SHARED_LONG] > 0) * (1 + min(liking(graph, recipe.taste, entry), 0))
+            if walk.sums[place_of(walk, graph.neighbors[np.uint32(entry)]), SHARED_LONG] > 0:
+                total += pull_of(liking(graph, recipe.taste, entry))
         out[index] = total / max(read, 1)

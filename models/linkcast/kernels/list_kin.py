@@ -6,7 +6,9 @@ import numpy as np
 
 from linkcast.kernels.adjacency import TARGET_SIDE, Adjacency, degree, flags
 from linkcast.kernels.clock import Clock
+from linkcast.kernels.cosines import term_lengths
 from linkcast.kernels.features import FeatureArrays, dot, list_members, rarity, terms_of, vector_of
+from linkcast.kernels.fetching import fetch
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.list_walk import (
     DISLIKED,
@@ -22,15 +24,16 @@ from linkcast.kernels.list_walk import (
     Recipe,
     Walk,
     add_peer_links,
-    keep_largest,
     reach,
 )
+from linkcast.kernels.selection import keep_largest
 
 # A context is described in one way for each of the first seed weights, and by its node's own features.
 OWN = DISLIKED + 1
 VIEWS = OWN + 1
 MOST_TERMS = 1 << 13  # of a context
 STRONGEST, MEMBERS, KIN_PEERS, NEAREST = 8, 48, 16, 64
+WORD_APPEAL, KIN_PEER_LIKENESS = 0.5, 0.05  # beside a category's, and beside that of a peer by links
 RISING_READ = 128  # of the rising nodes, how many are compared with the context
 
 # The inputs of one candidate: for categories and then for words, a cosine for each view and the rarest term shared.
@@ -45,6 +48,7 @@ class Portrait(NamedTuple):
     rows: np.ndarray  # uint16[terms]: each term's row, from 1
     terms: np.ndarray  # int32[MOST_TERMS]
     weights: np.ndarray  # float32[MOST_TERMS, VIEWS]
+    appeals: np.ndarray  # float32[MOST_TERMS]: what a node gains by having the term
     count: np.ndarray  # int64[1]: one past the last row
     totals: np.ndarray  # float32[2, VIEWS]: scratch
     best: np.ndarray  # int32[NEAREST]: scratch, like the next two
@@ -57,22 +61,13 @@ def new_portrait(terms: int) -> Portrait:
         np.zeros(terms, np.uint16),
         np.zeros(MOST_TERMS, np.int32),
         np.zeros((MOST_TERMS, VIEWS), np.float32),
+        np.zeros(MOST_TERMS, np.float32),
         np.ones(1, np.int64),
         np.zeros((2, VIEWS), np.float32),
         np.zeros(NEAREST, np.int32),
         np.zeros(NEAREST, np.float32),
         np.zeros(MEMBERS, np.int32),
     )
-
-
-@inline
-def _lengths(features: FeatureArrays, terms: np.ndarray) -> tuple[float, float]:
-    """The lengths of a node's categories and of its words, as vectors weighted by rarity."""
-    categories = words = np.float32(1e-12)
-    for term in terms:
-        square = rarity(features, term) ** 2
-        categories, words = categories + square * (1 - (term & 1)), words + square * (term & 1)
-    return np.float32(np.sqrt(categories)), np.float32(np.sqrt(words))
 
 
 @inline
@@ -90,7 +85,7 @@ def _paint(features: FeatureArrays, walk: Walk, portrait: Portrait, node: int) -
     count = 1
     for seed in range(-1 if node >= 0 else 0, walk.counts[SEEDS]):
         terms = terms_of(features, node if seed < 0 else np.int64(walk.seeds[seed, 0]))
-        lengths = _lengths(features, terms)
+        lengths = term_lengths(features, terms)
         for term in terms:
             if not portrait.rows[term]:
                 if count == MOST_TERMS:
@@ -106,24 +101,31 @@ def _paint(features: FeatureArrays, walk: Walk, portrait: Portrait, node: int) -
     for at in range(1, count):
         for view in range(VIEWS):
             portrait.totals[portrait.terms[at] & 1, view] += portrait.weights[at, view] ** 2
-    for at in range(1, count):
+    for kind in range(2):
         for view in range(VIEWS):
-            portrait.weights[at, view] /= np.sqrt(portrait.totals[portrait.terms[at] & 1, view])
-
-
-@inline
-def _appeal(portrait: Portrait, term: int) -> float:
-    weights = portrait.weights[portrait.rows[term]]
-    return (weights[RECENT] + weights[LONG] + weights[LIKED] + weights[OWN]) * np.float32(0.5 if term & 1 else 1)
+            portrait.totals[kind, view] = 1 / np.sqrt(portrait.totals[kind, view])
+    for at in range(1, count):
+        term, weights = portrait.terms[at], portrait.weights[at]
+        for view in range(VIEWS):
+            weights[view] *= portrait.totals[term & 1, view]
+        appeal = weights[RECENT] + weights[LONG] + weights[LIKED] + weights[OWN]
+        portrait.appeals[at] = appeal * rarity(features, term) * (WORD_APPEAL if term & 1 else 1)
 
 
 @inline
 def _kinship(features: FeatureArrays, portrait: Portrait, node: int) -> float:
-    terms, total = terms_of(features, node), np.float32(0)
-    lengths = _lengths(features, terms)
+    terms, categories, words = terms_of(features, node), np.float32(0), np.float32(0)
     for term in terms:
-        total += _appeal(portrait, term) * rarity(features, term) / lengths[term & 1]
-    return total
+        appeal, is_word = portrait.appeals[portrait.rows[np.uint32(term)]], np.float32(term & 1)
+        categories, words = categories + appeal * (np.float32(1) - is_word), words + appeal * is_word
+    lengths = term_lengths(features, terms)
+    return categories / lengths[0] + words / lengths[1]
+
+
+@inline
+def _fetch_terms(features: FeatureArrays, nodes: np.ndarray) -> None:
+    for node in nodes:
+        fetch(terms_of(features, node), 0)
 
 
 @step
@@ -143,7 +145,10 @@ def _add_peers(
     for at in range(count):
         peer = walk.counts[PEERS]
         if peer < MOST_PEERS and portrait.best_values[at] > 0:
-            walk.peers[peer], walk.likeness[peer] = reach(walk, portrait.best[at]), 0.05 * portrait.best_values[at]
+            walk.peers[peer], walk.likeness[peer] = (
+                reach(walk, portrait.best[at]),
+                KIN_PEER_LIKENESS * portrait.best_values[at],
+            )
             walk.counts[PEERS] += 1
             add_peer_links(graph, walk, recipe, clock, peer)
 
@@ -165,34 +170,39 @@ def offer_kin(
         _add_peers(graph, features, walk, portrait, recipe, clock, node)
     count = compared = 0
     for place in range(1, walk.counts[PLACES]):
-        if walk.sums[place, RISING] > 0 and compared < RISING_READ:
+        if walk.sums[place, RISING] > 0:
             walk.sums[place, KIN] = _kinship(features, portrait, walk.nodes[place])
             compared += 1
+            if compared == RISING_READ:
+                break
     for at in range(1, portrait.count[0]):
-        term = portrait.terms[at]
-        value = _appeal(portrait, term) * rarity(features, term)
+        term, value = portrait.terms[at], portrait.appeals[at]
         if value > 0:
             count = keep_largest(portrait.best_values, portrait.best, count, STRONGEST, value, term)
     for term in portrait.best[:count]:
-        for at in range(list_members(features, term, is_target, portrait.members)):
-            place = reach(walk, portrait.members[at])
+        members = portrait.members[: list_members(features, term, is_target, portrait.members)]
+        _fetch_terms(features, members)
+        for member in members:
+            place = reach(walk, member)
             if walk.sums[place, KIN] == 0:
-                walk.sums[place, KIN] = _kinship(features, portrait, portrait.members[at])
+                walk.sums[place, KIN] = _kinship(features, portrait, member)
 
 
 @kernel
 def term_inputs(features: FeatureArrays, portrait: Portrait, nodes: np.ndarray, out: np.ndarray) -> None:
     """Fill zeroed float32[nodes, TERM_INPUTS]."""
+    _fetch_terms(features, nodes)
     for index in range(len(nodes)):
         terms = terms_of(features, nodes[index])
-        lengths = _lengths(features, terms)
+        lengths = term_lengths(features, terms)
         for term in terms:
             inputs, weights = out[index, (term & 1) * KIND_INPUTS :], portrait.weights[portrait.rows[term]]
             value = rarity(features, term)
+            share = value / (lengths[1] if term & 1 else lengths[0])
             for view in range(VIEWS):
-                inputs[view] += weights[view] * value / lengths[term & 1]
-            inputs[RAREST] = max(inputs[RAREST], value * (weights[LONG] + weights[OWN] > 0))
-            inputs[TERM_COUNT] += 1
+                inputs[view] += weights[view] * share
+            inputs[RAREST] = max(inputs[RAREST], value * np.float32(weights[LONG] + weights[OWN] > 0))
+            inputs[TERM_COUNT] += np.float32(1)
 
 
 @kernel
@@ -243,18 +253,3 @@ def vector_inputs(features: FeatureArrays, views: np.ndarray, nodes: np.ndarray,
         vector = vector_of(features, nodes[index])
         for view in range(VIEWS):
             out[index, view] = dot(vector, views[view])
-
-
-@kernel
-def pair_cosines(features: FeatureArrays, pairs: np.ndarray, out: np.ndarray) -> None:
-    """Fill zeroed float32[pairs, 3] with the cosines of the two nodes' categories, words and vectors."""
-    for index in range(len(pairs)):
-        first, second = terms_of(features, pairs[index, 0]), terms_of(features, pairs[index, 1])
-        first_lengths, second_lengths, at = _lengths(features, first), _lengths(features, second), 0
-        for term in first:
-            while at < len(second) and second[at] < term:
-                at += 1
-            if at < len(second) and second[at] == term:
-                kind = term & 1
-                out[index, kind] += rarity(features, term) ** 2 / (first_lengths[kind] * second_lengths[kind])
-        out[index, 2] = dot(vector_of(features, pairs[index, 0]), vector_of(features, pairs[index, 1]))

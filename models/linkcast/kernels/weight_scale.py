@@ -23,6 +23,17 @@ def scaled(scale: np.ndarray, weight: float) -> float:
 
 
 @inline
+def unscaled(scale: np.ndarray, value: float) -> float:
+    """Back in the user's units, within the range of the usual weights."""
+    weight = value * scale[SPREAD] + scale[CENTER]
+    if scale[CURVE] == LOG:
+        weight = np.exp(weight)
+    elif scale[CURVE] == ASINH:
+        weight = np.sinh(weight)
+    return min(max(weight * scale[UNIT], scale[LOWEST]), scale[HIGHEST])
+
+
+@inline
 def entry_weight(graph: Adjacency, entry: int, direction: int) -> float:
     """The weight of the edge that leaves (OUT) or enters (IN) the entry's row, or NaN."""
     return weight_at(graph, entry) if graph.marks[entry] & direction else np.nan
@@ -32,3 +43,9 @@ def entry_weight(graph: Adjacency, entry: int, direction: int) -> float:
 def scale_weights(scale: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
     for index in range(len(weights)):
         values[index] = scaled(scale, weights[index])
+
+
+@kernel
+def unscale_weights(scale: np.ndarray, values: np.ndarray, weights: np.ndarray) -> None:
+    for index in range(len(values)):
+        weights[index] = unscaled(scale, values[index])

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from linkcast.errors import TrainingError
+from linkcast.learning.operators import Operators
 from linkcast.terms import Device
 
 # The networks are small, so cores are better spent on whole chunks (see threads.py) than inside one operator.
@@ -17,6 +18,7 @@ from linkcast.terms import Device
 torch.set_num_threads(1)
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
+TORCH = Operators(torch.log_, torch.relu_, nn.functional.silu, nn.functional.softplus, torch.cat)
 WARM_UP_SHARE = 0.05  # of a training's steps
 
 

@@ -1,6 +1,5 @@
 """What all the lists of one snapshot share: its clock, and which nodes are gaining links."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary, proxy
 
@@ -44,6 +43,7 @@ class Present:
         self._graph, self._ordered = graph, len(graph.timeline)
         self._most_linked: dict[Side, np.ndarray] = {}
         self._rising: dict[Side, np.ndarray] = {}
+        self._trending: dict[tuple[Side, int], np.ndarray] = {}
         self._heat: dict[Side, tuple[np.ndarray, np.ndarray]] = {}
 
     @cached_property
@@ -89,8 +89,7 @@ class Present:
 
     def most_linked(self, side: Side) -> np.ndarray:
         if side not in self._most_linked:
-            allows = lambda nodes: self._graph.is_listable(nodes, side)  # noqa: E731
-            self._most_linked[side] = self._by_popularity(MOST_LINKED, allows)
+            self._most_linked[side] = self._graph.most_popular(side, MOST_LINKED)
         return self._most_linked[side]
 
     def trend(self, nodes: np.ndarray, side: Side) -> np.ndarray:
@@ -105,14 +104,17 @@ class Present:
         at = heated[:-1].searchsorted(nodes)
         return np.where(heated[at] == nodes, heat[at], 0) + max(each, 1e-9) * self._graph.popularity(nodes)
 
-    def trending(
-        self, count: int, side: Side, allows: Callable[[np.ndarray], np.ndarray], pool: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The `count` allowed nodes of highest trend, from `pool` if it is given."""
-        if pool is None:
+    def trending(self, side: Side, count: int) -> np.ndarray:
+        """The listable nodes of highest trend. One that gained none of the latest links is among the most linked."""
+        if (side, count) not in self._trending:
             heated = self._heated(side)[0][:-1]
-            pool = np.union1d(heated, self._by_popularity(count, allows))
-        pool = pool[allows(pool)]
+            popular = self._graph.most_popular(side, count)
+            pool = np.concatenate([heated[self._graph.is_listable(heated, side)], popular[~np.isin(popular, heated)]])
+            self._trending[side, count] = self.by_trend(pool, side, count)
+        return self._trending[side, count]
+
+    def by_trend(self, pool: np.ndarray, side: Side, count: int) -> np.ndarray:
+        """The `count` of highest trend, highest first."""
         trend = self.trend(pool, side)
         if len(pool) > count:
             kept = trend >= np.partition(trend, -count)[-count]
@@ -128,9 +130,10 @@ class Present:
         if side not in self._heat:
             ages = np.arange(min(int(HALF_LIVES_READ * self._half_life), self._ordered))
             gainers = self._gainers(self._ordered - 1 - ages, side)
-            nodes, groups = np.unique(gainers.ravel(), return_inverse=True)
-            weights = np.repeat(0.5 ** (ages / self._half_life), gainers.shape[1])
-            self._heat[side] = as_nodes(np.append(nodes, -1)), np.bincount(groups, weights, len(nodes) + 1)
+            by_node = np.sort(gainers.astype(np.int64) << 32 | ages[:, None], axis=None)
+            nodes, weights = by_node >> 32, np.exp2((by_node & 0xFFFFFFFF) / -self._half_life)
+            firsts = np.flatnonzero(np.diff(nodes, prepend=-1))
+            self._heat[side] = as_nodes(np.append(nodes[firsts], -1)), np.append(np.add.reduceat(weights, firsts), 0)
         return self._heat[side]
 
     def _gainers(self, places: np.ndarray, side: Side) -> np.ndarray:
@@ -139,16 +142,6 @@ class Present:
         if kind is Kind.UNDIRECTED:
             return np.take_along_axis(pairs, self._graph.keys(pairs).argsort(1), 1)
         return pairs[:, :1] if kind is Kind.BIPARTITE and side is Side.SOURCE else pairs[:, 1:]
-
-    def _by_popularity(self, count: int, allows: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Nodes not written to since the last fold keep their order, so enough of those settle the answer."""
-        graph, touched = self._graph, np.unique(self._graph.touched)
-        depth, pool = 0, touched[:0]
-        while len(pool) < count and depth < len(graph.popular):
-            part = graph.popular[depth : 4 * depth + 4 * count]
-            depth += len(part)
-            pool = np.concatenate([pool, part[allows(part) & ~np.isin(part, touched)]])
-        return graph.by_popularity(np.concatenate([pool[:count], touched[allows(touched)]]))[:count]
 
     def _has_one_time(self) -> bool:
         ends = self._graph.timeline.take(np.array([0, self._ordered - 1])).pairs

@@ -1,30 +1,26 @@
-"""Bringing inputs that span many orders of magnitude to one scale."""
+"""A scaling as a layer of a torch network."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from linkcast.learning.logarithms import small_values
+from linkcast.learning.networks import TORCH
+from linkcast.learning.scaling import Scaling
 
 
 class Squash(nn.Module):
-    """log(x + unit), standardized. Each column's unit is a small value of its own, so no scale need be known."""
-
     unit: Tensor
     gain: Tensor
     shift: Tensor
 
     def __init__(self, columns: int) -> None:
         super().__init__()
-        for name in ("unit", "gain", "shift"):
+        for name in Scaling._fields:
             self.register_buffer(name, torch.ones(columns))
 
     def fit(self, sample: np.ndarray) -> None:
-        unit = small_values(sample)
-        logs = np.log(sample + unit)
-        gain = (logs.std(0) > 1e-3) / np.maximum(logs.std(0), 0.25)  # a column that never varied is ignored
-        for buffer, values in ((self.unit, unit), (self.gain, gain), (self.shift, -gain * logs.mean(0))):
-            buffer.copy_(torch.from_numpy(values))
+        for name, values in Scaling.fit(sample)._asdict().items():
+            self.get_buffer(name).copy_(torch.from_numpy(values))
 
     def forward(self, values: Tensor) -> Tensor:
-        return torch.addcmul(self.shift, (values + self.unit).log_(), self.gain)
+        return Scaling(self.unit, self.gain, self.shift).apply(values, TORCH)

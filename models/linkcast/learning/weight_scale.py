@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.kernels.weight_scale import ASINH, LINEAR, LOG, scale_weights
+from linkcast.kernels.weight_scale import ASINH, LINEAR, LOG, scale_weights, unscale_weights
 
 HEAVY_TAIL = 30  # the largest magnitude over the median one, past which a straight scale sees only the outliers
 # Weights are extreme if a gap of this factor parts them from the rest and they are few, or a vast gap and a minority.
@@ -66,10 +66,9 @@ class Scale(NamedTuple):
 
     def inverse(self, values: np.ndarray) -> np.ndarray:
         """Back in the user's units, within the range of the usual weights."""
-        curved = values.astype(np.float64) * self.spread + self.center
-        with np.errstate(over="ignore"):
-            weights = np.exp(curved) if self.curve == LOG else np.sinh(curved) if self.curve == ASINH else curved
-            return np.clip(weights * self.unit, self.lowest, self.highest)
+        weights = np.empty(len(values))
+        unscale_weights(np.array(self), np.require(values, np.float64, ("C", "W")), weights)
+        return weights
 
     def clip(self, weights: np.ndarray) -> np.ndarray:
         return weights.clip(self.lowest, self.highest)

@@ -1,13 +1,13 @@
 """Whom a list is for, and who may be on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.graph.snapshot import Graph, as_nodes, as_pairs
+from linkcast.graph.snapshot import Graph, as_nodes
+from linkcast.kernels.list_choice import find_listable
+from linkcast.kernels.scratch import node_flags
 from linkcast.lists.query import Query, names
 from linkcast.terms import Kind, Linked, Side
 
@@ -15,14 +15,13 @@ NOBODY = -1
 NO_NODES = np.empty(0, np.int32)
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """A user, a visitor's basket or an item, at the moment of its snapshot. An example to train on is one too."""
 
     graph: Graph
     side: Side  # of the nodes listed
     node: int = NOBODY
-    recent: np.ndarray = field(default_factory=lambda: NO_NODES)  # oldest first
+    recent: np.ndarray = NO_NODES  # oldest first
 
     @property
     def wants_sources(self) -> bool:
@@ -31,8 +30,9 @@ class Context:
 
     def pairs(self, nodes: np.ndarray) -> np.ndarray:
         """The pair that each of these would form with the context's node."""
-        ends = np.full(len(nodes), self.node), nodes
-        return as_pairs(np.column_stack(ends[::-1] if self.wants_sources else ends))
+        pairs = np.full((len(nodes), 2), self.node, np.int32)
+        pairs[:, 0 if self.wants_sources else 1] = nodes
+        return pairs
 
     def links(self) -> np.ndarray:
         """The nodes that its node links to, newest first."""
@@ -45,17 +45,16 @@ class Context:
         return edges.others[edges.types & self.graph.type_bits(types) != 0]
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     """All that narrows a list but `exclude`, which is applied last so that it never changes the order."""
 
     graph: Graph
     side: Side
-    barred: np.ndarray = field(default_factory=lambda: NO_NODES)
+    barred: np.ndarray = NO_NODES
     among: np.ndarray | None = None  # only these
     categories: np.ndarray | None = None  # terms, of which a node must have one
-    without_categories: np.ndarray = field(default_factory=lambda: NO_NODES)
-    invited: np.ndarray = field(default_factory=lambda: NO_NODES)  # candidates even if no walk reaches them
+    without_categories: np.ndarray = NO_NODES
+    invited: np.ndarray = NO_NODES  # candidates even if no walk reaches them
 
     @classmethod
     def of(cls, context: Context, query: Query) -> Self:
@@ -80,8 +79,10 @@ class Filter:
         return cls(graph, side, np.concatenate(barred), among, categories, without, invited)
 
     def allows(self, nodes: np.ndarray) -> np.ndarray:
-        allowed = self.graph.is_listable(nodes, self.side) & self.allows_categories(nodes)
-        return allowed & ~np.isin(nodes, self.barred) if len(self.barred) else allowed
+        graph, allowed = self.graph, np.empty(len(nodes), bool)
+        wanted, marks = graph.listable_flags(self.side), node_flags(graph.size)
+        find_listable(graph.adjacency, wanted, self.barred, marks, as_nodes(nodes), allowed)
+        return allowed & self.allows_categories(nodes) if self.has_categories else allowed
 
     @property
     def has_categories(self) -> bool:
@@ -95,11 +96,15 @@ class Filter:
             allowed &= ~self.graph.features.have(nodes, self.without_categories)
         return allowed
 
-    @cached_property
-    def pool(self) -> np.ndarray | None:
-        """Every allowed node, where the filter names them, in an order that does not depend on their numbering."""
-        if self.among is None and self.categories is None:
-            return None
+    @property
+    def pool_size(self) -> int | None:
+        """At most how many nodes are allowed, where the filter names them."""
+        if self.among is not None:
+            return len(self.among)
+        return None if self.categories is None else int(self.graph.features.arrays.counts[self.categories].sum())
+
+    def pool(self) -> np.ndarray:
+        """Those nodes, in an order that does not depend on their numbering."""
         named = self.among
         if named is None:
             named = self.graph.features.members(self.categories, self.side is Side.TARGET)  # type: ignore[arg-type]

@@ -1,7 +1,6 @@
 """What a ranker reads about each candidate and about the context, in named blocks. No input is negative."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from linkcast.graph.snapshot import as_nodes
 from linkcast.kernels import list_inputs as own
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
-from linkcast.learning.present import present
+from linkcast.kernels.list_vectors import SHARPNESS
 from linkcast.lists.retrieval import Found
 
 
@@ -64,42 +63,41 @@ _COLUMNS = {
     ),
 }
 BLOCKS = (*_COLUMNS, "terms", "vectors", "learned")
+_FLAGS = np.zeros(1, np.float32), np.ones(1, np.float32)
 
 
 class Reading:
-    """The raw inputs of some candidates. Each part is read when it is first needed."""
+    """The raw inputs of some candidates. Each part is read anew when it is asked for."""
 
     def __init__(self, found: Found, nodes: np.ndarray) -> None:
         self.found, self.nodes, self._graph = found, as_nodes(nodes), found.context.graph
 
-    @cached_property
+    @property
     def sums(self) -> np.ndarray:
         return self.found.sums(self.nodes)
 
-    @cached_property
+    @property
     def rows(self) -> np.ndarray:
         out, found = np.zeros((len(self.nodes), own.ROW_INPUTS), np.float32), self.found
-        own.row_inputs(
-            self._graph.adjacency, found.walk, found.plan.recipe, present(self._graph).clock, self.nodes, out
-        )
+        own.row_inputs(self._graph.adjacency, found.walk, found.plan.recipe, found.clock, self.nodes, out)
         return out
 
-    @cached_property
+    @property
     def context(self) -> np.ndarray:
         out, found = np.zeros(own.CONTEXT_INPUTS, np.float32), self.found
-        own.context_inputs(self._graph.adjacency, found.walk, present(self._graph).clock, found.context.node, out)
+        own.context_inputs(self._graph.adjacency, found.walk, found.clock, found.context.node, out)
         if len(found.context.recent):  # when those were seen is not known, and "just now" may be unlike any example
             out[own.SEED_AGES : own.SEED_GAP + 1] = np.nan
         return out
 
-    @cached_property
+    @property
     def terms(self) -> np.ndarray:
         out = np.zeros((len(self.nodes), kin.TERM_INPUTS), np.float32)
         if self.found.portrait is not None:
             kin.term_inputs(self._graph.features.arrays, self.found.portrait, self.nodes, out)
         return out
 
-    @cached_property
+    @property
     def vectors(self) -> np.ndarray:
         """Cosines, which are 0 where either vector is missing."""
         out = np.zeros((len(self.nodes), kin.VIEWS), np.float32)
@@ -122,16 +120,18 @@ class Inputs:
         The candidates that `as_new` picks are shown by their features alone, as if they had no links.
         """
         found = reading.found
-        of_links = [reading.sums.take(self._sums, 1), reading.rows.take(self._rows, 1)]
+        of_links = [np.empty((len(reading.nodes), len(self._sums) + len(self._rows)), np.float32)]
+        own.pick_inputs(found.walk, reading.nodes, self._sums, reading.rows, self._rows, of_links[0])
         if self._learned:
             of_links.append(self._learned(found, reading.nodes))
         of_features = []
         if "terms" in self._blocks:
             of_features.append(reading.terms)
         if "vectors" in self._blocks:
-            of_features.append(np.exp(4 * reading.vectors))  # positive, and a straight line once squashed
+            of_features.append(np.exp(SHARPNESS * reading.vectors))
         for part in of_links if as_new is not None and of_features else ():
             part[as_new] = 0
-        backwards = np.array([found.context.wants_sources], np.float32)
-        context = np.concatenate([reading.context[self._context], found.peaks, backwards])
+        context = np.concatenate(
+            [reading.context.take(self._context), found.peaks, _FLAGS[found.context.wants_sources]]
+        )
         return np.concatenate(of_links + of_features, 1), context

@@ -17,6 +17,7 @@ from linkcast.kernels.clock import Taste
 from linkcast.learning.model import Run
 from linkcast.learning.networks import rate_share, seeded, torch_device
 from linkcast.learning.taste import likings
+from linkcast.lists.item_vectors import ItemVectors
 from linkcast.terms import Kind
 
 PART = "next"
@@ -81,10 +82,10 @@ class Learner:
         self._place_weights = (0.7 ** torch.arange(HISTORY))[:, None].repeat(1, DIMENSIONS)
         self.first = self._fit(graph, PASSES)
 
-    def continued(self, graph: Graph) -> tuple[Embeddings, np.ndarray]:
+    def continued(self, graph: Graph) -> ItemVectors:
         return self._fit(graph, LATER_PASSES)
 
-    def _fit(self, graph: Graph, passes: int) -> tuple[Embeddings, np.ndarray]:
+    def _fit(self, graph: Graph, passes: int) -> ItemVectors:
         pairs, device = graph.latest_links(MOST_LINKS), self._device
         pairs = pairs[likings(self._taste, graph.edges_between(pairs)[1]) >= 0]
         with seeded(self._run.seed + len(self._items), device):
@@ -105,7 +106,7 @@ class Learner:
             part.detach().cpu().clone() for part in network.parameters()
         )
         table = network.table().detach()[1:].cpu().numpy()
-        return Embeddings.of_nodes(graph, self._items, {PART: table}), self._place_weights.numpy().copy()
+        return ItemVectors(Embeddings.of_nodes(graph, self._items, {PART: table}), self._place_weights.numpy())
 
     def _admit(self, graph: Graph, targets: np.ndarray) -> Members:
         """Give rows to the most linked items that have none yet, and to their categories."""

@@ -1,52 +1,81 @@
 """Reading learned item vectors: more candidates for a context, and inputs for the ranker."""
 
+from collections.abc import Mapping
+from typing import Self
+from weakref import ref
+
 import numpy as np
 
 from linkcast.embeddings.table import Embeddings
-from linkcast.kernels.list_walk import NOMINATED
-from linkcast.kernels.nearest import largest_products
+from linkcast.graph.nodes import Base
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels import list_vectors as kernels
+from linkcast.kernels.scratch import scratch
 from linkcast.lists.retrieval import Found
 from linkcast.terms import Side
 
 NOMINEES = 96
-VIEWS = 3  # of a context: as the vectors were trained to read it, its last link, and the plain sum of its last few
+LEAST_PRODUCT = -1.1  # of two unit vectors, once they are rounded
 
 
-def nominate(found: Found, embeddings: Embeddings, place_weights: np.ndarray) -> None:
-    """Work out the context's vectors, and offer the items that lie nearest."""
-    graph = found.context.graph
-    views = found.learned_views = np.zeros((VIEWS, embeddings.vectors.shape[1]), np.float32)
-    if found.context.wants_sources:
-        return
-    rows = embeddings.rows(graph.keys(found.seeds[: len(place_weights)]))
-    if not (rows >= 0).any():
-        return
-    pulls = np.minimum(1 + found.walk.seed_likings[: len(rows)], 1) * (rows >= 0)
-    vectors = embeddings.vectors[rows, :-1] * pulls[:, None]
-    views[0, :-1] = (vectors * place_weights[: len(rows)]).sum(0)
-    views[1, :-1], views[2, :-1] = vectors[0], vectors.sum(0)
-    views /= np.sqrt(np.square(views).sum(1, keepdims=True) + 1e-12)
-    views[0, -1] = 1  # the items' biases count here alone
-    best, products = nearest(embeddings, views[0])
-    nodes = embeddings.nodes(graph, best, Side.TARGET)
-    found.learned_floor = products[-1]
-    found.offer(nodes[nodes >= 0], 1 / np.sqrt(1 + np.flatnonzero(nodes >= 0)), NOMINATED)
+class ItemVectors(Embeddings):
+    """With how they are summed over a context's last links, and a coarse copy to search."""
+
+    def __init__(self, table: Embeddings, place_weights: np.ndarray) -> None:
+        super().__init__(table.ids, table.is_target, {name: table.part(name) for name in table.parts})
+        self.place_weights = np.array(place_weights)
+        numbers, biases = self.vectors[:, :-1], self.vectors[:, -1]
+        rounded = np.rint(kernels.ITEM_STEPS * numbers.T).astype(np.int8, order="C")
+        self._coarse = kernels.Coarse(rounded, biases - biases.min(initial=0) - np.float32(LEAST_PRODUCT))
+        self._nodes: tuple[ref[Base], np.ndarray] | None = None
+
+    def nominate(self, found: Found) -> None:
+        """Work out the context's vectors, and offer the items that lie nearest."""
+        graph, dimensions = found.context.graph, self.place_weights.shape[1]
+        views = found.learned_views = np.zeros((kernels.VIEWS, dimensions + 1), np.float32)
+        if found.context.wants_sources:
+            return
+        rows, steps = np.empty(NOMINEES, np.int32), np.empty(dimensions, np.int16)
+        products = scratch(_products, len(self) + NOMINEES)
+        count, found.learned_floor = kernels.nearest_items(
+            graph.adjacency, found.walk, self.lookup, self._coarse, self.place_weights, views, steps, products, rows
+        )
+        kernels.nominate(found.walk, self._nodes_of(graph, rows[:count]))
+
+    def inputs(self, found: Found, nodes: np.ndarray) -> np.ndarray:
+        """Three likenesses and the first against the nominees', all 0 for an item that has no vector yet."""
+        rows, out = np.empty(len(nodes), np.int32), np.zeros((len(nodes), kernels.INPUTS), np.float32)
+        graph = found.context.graph
+        kernels.item_inputs(graph.adjacency, self.lookup, found.learned_views, found.learned_floor, nodes, rows, out)
+        return out
+
+    def forget(self, keys: np.ndarray) -> None:
+        rows = self.rows(keys)
+        for coarse in self._coarse:
+            coarse[..., rows[rows >= 0]] = 0
+        super().forget(keys)
+
+    def take(self, rows: np.ndarray) -> Self:
+        parts = {name: self.part(name)[rows] for name in self.parts}
+        return type(self)(Embeddings(self.ids.take(rows), self.is_target[rows], parts), self.place_weights)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return super().arrays() | {"place_weights": self.place_weights}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(Embeddings.restore(arrays), arrays["place_weights"])
+
+    def _nodes_of(self, graph: Graph, rows: np.ndarray) -> np.ndarray:
+        """The snapshot's index of each row's node, or -1. It may be that of a node deleted since the last fold."""
+        base, known = graph.nodes.base, self._nodes
+        if known is None or known[0]() is not base:
+            known = self._nodes = ref(base), base.index.find_keys(self.keys)
+        nodes = known[1][rows]
+        if graph.nodes.moved and (newer := nodes < 0).any():
+            nodes[newer] = graph.find(self.ids.take(rows[newer]).to_pylist(), Side.TARGET)
+        return nodes
 
 
-def nearest(embeddings: Embeddings, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows whose products with a vector are largest, and those products."""
-    rows, products = np.empty(NOMINEES, np.int32), np.empty(NOMINEES, np.float32)
-    count = largest_products(embeddings.vectors, vector, rows, products)
-    return rows[:count], products[:count]
-
-
-def inputs(found: Found, embeddings: Embeddings, nodes: np.ndarray) -> np.ndarray:
-    """Three likenesses and the first against the nominees', all 0 for an item that has no vector yet."""
-    assert found.learned_views is not None
-    rows = embeddings.rows(found.context.graph.keys(nodes))
-    if not len(embeddings):
-        return np.zeros((len(nodes), VIEWS + 1), np.float32)
-    views = found.learned_views[[*range(VIEWS), 0]]
-    products = embeddings.vectors.take(rows, 0) @ views.T
-    products[:, -1] -= found.learned_floor
-    return np.exp(4 * products) * ((rows >= 0) & views.any())[:, None]
+def _products(size: int) -> np.ndarray:
+    return np.empty(size, np.float32)

@@ -1,11 +1,11 @@
 """Making a list, in four steps: retrieve, rank, page, describe."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from linkcast.graph.snapshot import Graph
 from linkcast.learning.model import WeightModel
 from linkcast.learning.present import present
 from linkcast.lists.context import NO_NODES, NOBODY, Context, Filter
@@ -14,6 +14,10 @@ from linkcast.lists.query import Reason, Recommendation
 from linkcast.lists.reasons import reasons
 from linkcast.lists.retrieval import Found
 from linkcast.terms import Kind
+from linkcast.threads import stop_if_abandoned
+
+FIRST_DEPTH, DEEPER = 256, 4  # trending nodes looked through for those that a filter allows
+NO_SCORES = np.empty(0)
 
 
 class Span(NamedTuple):
@@ -21,7 +25,13 @@ class Span(NamedTuple):
 
     start: int
     stop: int
-    excluded: np.ndarray = NO_NODES
+    excluded: np.ndarray | None = None  # ascending keys, which cost a long list of ids no search of the graph
+
+    def keeps(self, graph: Graph, nodes: np.ndarray) -> np.ndarray | slice:
+        if self.excluded is None:
+            return slice(None)
+        keys = graph.keys(nodes)
+        return self.excluded[self.excluded[:-1].searchsorted(keys)] != keys
 
 
 class Page(NamedTuple):
@@ -32,36 +42,49 @@ class Page(NamedTuple):
 
 def make_page(model: ListModel, context: Context, allowed: Filter, span: Span) -> Page:
     """Retrieve, rank and page."""
-    found = model.retrieve(context)
+    found, tiers = model.retrieve(context), iter(())
     if found is not None:
         found.rate(allowed)
-    is_known = found is not None and (context.node != NOBODY or not found.knows_nothing)
-    tiers = found.tiers(allowed) if found and not found.knows_nothing else ()
-    return _cut(_rank(model, context, found, tiers), context, allowed, span)._replace(found=found if is_known else None)
+        if not found.knows_nothing:
+            tiers = found.tiers(allowed)
+        elif context.node == NOBODY:
+            found = None
+    nodes, scores = _rank(model, context, found, tiers, span)
+    if len(nodes) < span.stop:
+        others = allowed._replace(barred=np.concatenate([allowed.barred, nodes]))
+        nodes = np.concatenate([nodes, _trending(span.stop - len(nodes), others, span)])
+    return Page(nodes[span.start : span.stop], scores[span.start : span.stop], found)
 
 
 def _rank(
-    model: ListModel, context: Context, found: Found | None, tiers: Iterable[np.ndarray]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    model: ListModel, context: Context, found: Found | None, tiers: Iterable[np.ndarray], span: Span
+) -> tuple[np.ndarray, np.ndarray]:
+    """As many tiers as fill the span, each best first."""
+    nodes, scores = NO_NODES, NO_SCORES
     for tier in tiers:
         # The whole tier is scored, whatever is excluded: rounding varies with the batch, and could reorder near ties.
-        scores = model.rank(context, found, tier)
-        order = np.argsort(-scores, kind="stable")
-        yield tier[order], scores[order]
-
-
-def _cut(ranked: Iterator[tuple[np.ndarray, np.ndarray]], context: Context, allowed: Filter, span: Span) -> Page:
-    nodes, scores = NO_NODES, np.empty(0)
-    for tier, values in ranked:
-        kept = ~np.isin(tier, span.excluded) if len(span.excluded) else slice(None)
-        nodes, scores = np.concatenate([nodes, tier[kept]]), np.concatenate([scores, values[kept]])
+        values = model.rank(context, found, tier)
+        order = (-values).argsort(kind="stable")
+        order = order[span.keeps(context.graph, tier.take(order))]
+        nodes, scores = np.concatenate([nodes, tier.take(order)]), np.concatenate([scores, values.take(order)])
         if len(nodes) >= span.stop:
             break
-    else:
-        others = replace(allowed, barred=np.concatenate([allowed.barred, nodes, span.excluded]))
-        trending = present(context.graph).trending(span.stop - len(nodes), context.side, others.allows, others.pool)
-        nodes = np.concatenate([nodes, trending])
-    return Page(nodes[span.start : span.stop], scores[span.start : span.stop], None)
+        stop_if_abandoned()
+    return nodes, scores
+
+
+def _trending(count: int, allowed: Filter, span: Span) -> np.ndarray:
+    """From the top of the snapshot's ranking or, where the filter names fewer nodes, from those."""
+    graph, now, pool_size, depth = allowed.graph, present(allowed.graph), allowed.pool_size, FIRST_DEPTH
+    while allowed.among is None and (pool_size is None or pool_size > DEEPER * depth):
+        ranking = now.trending(allowed.side, depth)
+        nodes = ranking[allowed.allows(ranking)]
+        nodes = nodes[span.keeps(graph, nodes)]
+        if len(nodes) >= count or len(ranking) < depth:
+            return nodes[:count]
+        depth *= DEEPER
+    pool = allowed.pool()
+    return now.by_trend(pool[span.keeps(graph, pool)], allowed.side, count)
 
 
 def all_scores(model: ListModel, context: Context, page: Page) -> np.ndarray:
@@ -74,26 +97,20 @@ def describe(
     context: Context, page: Page, scores: np.ndarray | None, weight_model: WeightModel | None, with_reasons: bool
 ) -> list[Recommendation]:
     graph, count = context.graph, len(page.nodes)
-    weights, shared, because = [(None, None, None)] * count, [0] * count, [NO_NODES] * count
+    weights, shared, because = [(None, None, None)] * count, [0] * count, [[]] * count
     if context.node != NOBODY and count:
-        pairs = context.pairs(page.nodes)
         if weight_model:
-            weights = weight_model.predict(graph, pairs).tolist()
+            weights = weight_model.predict(graph, context.pairs(page.nodes)).tolist()
         if graph.kind is not Kind.BIPARTITE:
-            shared = graph.shared_counts(pairs).tolist()
+            shared = graph.shared_counts(context.pairs(page.nodes)).tolist()
     if with_reasons and page.found and count:
-        because = reasons(page.found, page.nodes)
-    named = np.concatenate([page.nodes, *because])
-    names = dict(zip(named.tolist(), map(Reason._make, graph.nodes.names(named)), strict=True))
-    columns = zip(page.nodes.tolist(), [None] * count if scores is None else scores.tolist(), weights, strict=True)
+        because = reasons(page.found, page.nodes).tolist()
+    seeds = list({seed for best in because for seed in best} - {NOBODY})
+    named = dict(zip(seeds, map(Reason._make, graph.nodes.names(seeds)), strict=True))
+    strategies = ["model"] * len(page.scores) + ["popular"] * (count - len(page.scores))
+    values = [None] * count if scores is None else scores.tolist()
+    columns = zip(graph.nodes.names(page.nodes.tolist()), values, weights, shared, strategies, because, strict=True)
     return [
-        Recommendation(
-            *names[node],
-            score,
-            *weight,
-            shared[at],
-            "model" if at < len(page.scores) else "popular",
-            tuple(names[reason] for reason in because[at].tolist()),
-        )
-        for at, (node, score, weight) in enumerate(columns)
+        Recommendation(*name, score, *weight, mutual, strategy, tuple([named[seed] for seed in best if seed >= 0]))
+        for name, score, weight, mutual, strategy, best in columns
     ]

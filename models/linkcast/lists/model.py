@@ -13,6 +13,10 @@ from linkcast.lists.context import NOBODY, Context
 from linkcast.lists.inputs import Reading
 from linkcast.lists.retrieval import ALL_SOURCES, WALK_SOURCES, Found, plan_for, retrieve
 
+# Of `recent-walks`, beside 1 for each third step.
+INBOUND_WEIGHT, SHARED_WEIGHT, LIKENESS_ALONE = 8, 2, 0.05
+LEAST_GAINS, GAINS_POWER = 0.1, 0.4
+
 
 class ListModel(Model):
     @abstractmethod
@@ -46,18 +50,18 @@ class RecentWalks(Untrained, ListModel):
 
 
 def recent_walks(reading: Reading) -> np.ndarray:
-    found = reading.found
-    peaks = dict(zip(found.plan.sources, found.peaks.tolist(), strict=True))
+    found, sums, terms, vectors = reading.found, reading.sums, reading.terms, reading.vectors.clip(0)
+    peaks = dict(zip(found.plan.sources.columns.tolist(), found.peaks.tolist(), strict=True))
 
     def share(column: int) -> np.ndarray:
-        return reading.sums[:, column] / np.float64(peaks[column] or 1)
+        return sums[:, column] / np.float64(peaks[column] or 1)
 
     near = share(walk.NEAR + walk.RECENT) + share(walk.NEAR + walk.LONG)
-    walked = 8 * reading.sums[:, walk.INBOUND] + 2 * share(walk.SHARED_LONG) + near + share(walk.ALIKE)
-    likeness = reading.terms[:, [walk.LONG, kin.OWN]].sum(1) + reading.vectors[:, [walk.LONG, kin.OWN]].clip(0).sum(1)
-    dislike = reading.terms[:, walk.DISLIKED] + reading.vectors[:, walk.DISLIKED].clip(0)
-    value = (walked + 0.05 * likeness) * (1 + likeness) / (1 + dislike)
-    value *= (0.1 + reading.rows[:, own.SLOW_IN]) ** 0.4
+    walked = INBOUND_WEIGHT * sums[:, walk.INBOUND] + SHARED_WEIGHT * share(walk.SHARED_LONG) + near + share(walk.ALIKE)
+    likeness = terms[:, walk.LONG] + terms[:, kin.OWN] + vectors[:, walk.LONG] + vectors[:, kin.OWN]
+    dislike = terms[:, walk.DISLIKED] + vectors[:, walk.DISLIKED]
+    value = (walked + LIKENESS_ALONE * likeness) * (1 + likeness) / (1 + dislike)
+    value *= (LEAST_GAINS + reading.rows[:, own.SLOW_IN]) ** GAINS_POWER
     return value / (1 + value)
 
 

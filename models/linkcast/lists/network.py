@@ -1,49 +1,112 @@
 """The network of `next`: each candidate's inputs, shifted and gated by the context's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
-from linkcast.learning.squash import Squash
+from linkcast.learning.operators import NUMPY, Array, Operators
+from linkcast.learning.scaling import Scaling
 
-CONTEXT_WIDTH = 32
+CONTEXT_WIDTH, NARROWING = 32, 3  # the second layer is this many times narrower than the first
+RARE_SHARE = 0.002
 
 
-class Ranker(nn.Module):
-    """Gives the log of each candidate's chance of being the next link."""
+class Layers(NamedTuple):
+    """Matrices of [inputs, outputs], and biases of [1, outputs]. Several networks stack along a first dimension."""
 
-    def __init__(self, candidate_inputs: int, context_inputs: int, width: int, members: int = 1) -> None:
-        """With several members it has room for that many networks side by side, for `average` to fill."""
-        super().__init__()
-        first, second, context = members * width, members * (width // 3), members * CONTEXT_WIDTH
-        self.squash_candidates, self.squash_context = Squash(candidate_inputs), Squash(context_inputs)
-        self.context, self.modulation = nn.Linear(context_inputs, context), nn.Linear(context, 2 * first + 1)
-        self.first = nn.Linear(candidate_inputs, first, bias=False)
-        self.second, self.last = nn.Linear(first, second), nn.Linear(second, 1, bias=False)
+    context: Array
+    context_bias: Array
+    modulation: Array
+    modulation_bias: Array
+    first: Array
+    second: Array
+    second_bias: Array
+    last: Array
 
-    @torch.no_grad()
-    def average(self, members: Sequence["Ranker"]) -> None:
-        """Take the weights that give the mean of these networks' logits, so that serving calls just one."""
-        states, width = [member.state_dict() for member in members], members[0].first.out_features
-        for name in ("context.weight", "context.bias", "first.weight", "second.bias"):
-            self.get_parameter(name).copy_(torch.cat([state[name] for state in states]))
-        self.second.weight.copy_(torch.block_diag(*(state["second.weight"] for state in states)))
-        self.last.weight.copy_(torch.cat([state["last.weight"] for state in states], 1) / len(states))
-        shifts, gates, levels = zip(*(state["modulation.weight"].split(width) for state in states), strict=True)
-        weights = torch.block_diag(*shifts), torch.block_diag(*gates), torch.cat(levels, 1) / len(states)
-        self.modulation.weight.copy_(torch.cat(weights))
-        shifts, gates, levels = zip(*(state["modulation.bias"].split(width) for state in states), strict=True)
-        self.modulation.bias.copy_(torch.cat([*shifts, *gates, torch.stack(levels).mean(0)]))
+    @classmethod
+    def random(cls, candidate_inputs: int, context_inputs: int, width: int, rng: np.random.Generator) -> Self:
+        def uniform(inputs: int, outputs: int, *, bias: bool = False) -> np.ndarray:
+            return (rng.uniform(-1, 1, (1 if bias else inputs, outputs)) / inputs**0.5).astype(np.float32)
 
-    def forward(self, candidates: Tensor, context: Tensor) -> Tensor:
-        """[lists, candidates] from [lists, candidates, inputs] and [lists, inputs]. NaN in a context is its mean."""
-        return self.logits(self.squash_candidates(candidates), self.squash_context(context).nan_to_num_())
+        narrow, modulations = width // NARROWING, 2 * width + 1
+        return cls(
+            context=uniform(context_inputs, CONTEXT_WIDTH),
+            context_bias=uniform(context_inputs, CONTEXT_WIDTH, bias=True),
+            modulation=uniform(CONTEXT_WIDTH, modulations),
+            modulation_bias=uniform(CONTEXT_WIDTH, modulations, bias=True),
+            first=uniform(candidate_inputs, width),
+            second=uniform(width, narrow),
+            second_bias=uniform(width, narrow, bias=True),
+            last=uniform(narrow, 1),
+        )
 
-    def logits(self, candidates: Tensor, context: Tensor) -> Tensor:
-        """From inputs that are already squashed."""
-        width = self.first.out_features
-        shift, gate, level = self.modulation(self.context(context).relu_())[:, None].split([width, width, 1], 2)
-        hidden = torch.addcmul(shift, self.first(candidates), 1 + gate).relu_()
-        return (self.last(functional.silu(self.second(hidden))) + level)[..., 0]
+    @classmethod
+    def stacked(cls, members: Sequence["Layers"]) -> Self:
+        return cls(*map(np.stack, zip(*members, strict=True)))
+
+    def logits(self, candidates: Array, context: Array, operators: Operators) -> Array:
+        """[..., candidates] from scaled [..., candidates, inputs] and [..., 1, inputs]."""
+        width = self.first.shape[-1]
+        summary = operators.relu(context @ self.context + self.context_bias)
+        modulation = summary @ self.modulation + self.modulation_bias
+        shift, gate, level = modulation[..., :width], modulation[..., width:-1], modulation[..., -1:]
+        hidden = candidates @ self.first
+        hidden *= gate + 1
+        hidden += shift
+        hidden = operators.relu(hidden) @ self.second
+        hidden += self.second_bias
+        return (operators.silu(hidden) @ self.last + level)[..., 0]
+
+
+class Scalings(NamedTuple):
+    candidates: Scaling
+    context: Scaling
+    lowest: np.ndarray  # of the examples' contexts, scaled
+    highest: np.ndarray
+
+    @classmethod
+    def fit(cls, candidates: np.ndarray, contexts: np.ndarray) -> Self:
+        unbounded = np.full(contexts.shape[1], np.inf, np.float32)
+        return cls(Scaling.fit(candidates), Scaling.fit(contexts), -unbounded, unbounded)
+
+    def bounded(self, contexts: np.ndarray) -> Self:
+        """By the range of these scaled contexts, without the rarest."""
+        lowest, highest = np.quantile(contexts, [RARE_SHARE, 1 - RARE_SHARE], axis=0).astype(np.float32)
+        return self._replace(lowest=lowest, highest=highest)
+
+    def apply(self, candidates: np.ndarray, context: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """NaN in a context is its mean. The rest is held to the range of the examples, which a live graph may leave:
+        in a log of whole days, no link was ever seconds old.
+        """
+        context = np.minimum(np.maximum(self.context.apply(context), self.lowest), self.highest)
+        context[np.isnan(context)] = 0
+        return self.candidates.apply(candidates), context
+
+
+class Ranker(NamedTuple):
+    """Some networks that were trained apart, and the scalings that they share."""
+
+    scalings: Scalings
+    members: Layers
+
+    def logits(self, candidates: np.ndarray, context: np.ndarray) -> np.ndarray:
+        """The log of each candidate's chance of being the next link, from float32[candidates, inputs] and [inputs]."""
+        logits = self.members.logits(*self.scalings.apply(candidates, context[None]), NUMPY)
+        return np.add.reduce(logits, dtype=np.float64) / len(logits)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        candidates, context, lowest, highest = self.scalings
+        parts = {"candidates": candidates, "context": context, "layers": self.members}
+        arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named._asdict().items()}
+        return arrays | {"context.lowest": lowest, "context.highest": highest}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        def read(part: str, names: Sequence[str]) -> list[np.ndarray]:
+            return [np.array(arrays[f"{part}.{name}"]) for name in names]
+
+        scalings = (Scaling(*read(part, Scaling._fields)) for part in ("candidates", "context"))
+        return cls(
+            Scalings(*scalings, *read("context", ("lowest", "highest"))), Layers(*read("layers", Layers._fields))
+        )

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from linkcast.errors import InputError
 from linkcast.terms import MOST_RECENT, Linked, RankBy, Side
 
+_CHOICES = {"side": [*Side, None], "rank_by": [*RankBy], "linked": [*Linked]}
+
 
 @dataclass(frozen=True)
 class Query:
@@ -26,7 +28,7 @@ class Query:
     def __post_init__(self) -> None:
         if self.k < 1 or self.offset < 0:
             raise InputError(f"k must be at least 1 and offset at least 0, not {self.k} and {self.offset}.")
-        for name, choices in (("side", [*Side, None]), ("rank_by", [*RankBy]), ("linked", [*Linked])):
+        for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} is {' or '.join(filter(None, choices))}, not {getattr(self, name)!r}.")
         if len(self.recent) > MOST_RECENT:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from linkcast.graph.snapshot import as_nodes
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as sums
-from linkcast.kernels.clock import Taste
-from linkcast.kernels.list_inputs import rate_places
+from linkcast.kernels.clock import Clock, Taste
+from linkcast.kernels.list_choice import rate_places
 from linkcast.kernels.list_walk import Recipe, Walk
 from linkcast.kernels.scratch import scratch
+from linkcast.kernels.selection import find_largest
 from linkcast.learning.present import present
-from linkcast.lists.context import NO_NODES, Context, Filter
+from linkcast.lists.context import Context, Filter
 from linkcast.terms import Side
 
 FIRST_TIER = 160  # each later tier is as large as all before it
@@ -23,8 +24,19 @@ INVITED_PROMISE = 1.0
 VECTOR_BUDGET = 2_000_000  # numbers read in search of the nearest vectors
 NO_TYPES = np.zeros(sums.TYPE_GROUPS, np.uint32)
 
-# How much each sum counts in choosing candidates.
-WALK_SOURCES = {
+
+class Sources(NamedTuple):
+    """The sums that count in choosing candidates, and how much each does."""
+
+    columns: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, weights: Mapping[int, float]) -> Self:
+        return cls(np.array(list(weights)), np.array(list(weights.values()), np.float32))
+
+
+_WALK_WEIGHTS = {
     sums.INBOUND: 2.0,
     sums.SHARED_LONG: 0.6,
     sums.SHARED_FRESH: 0.6,
@@ -37,33 +49,34 @@ WALK_SOURCES = {
     sums.KIN: 0.8,
     sums.NOMINATED: 1.5,
 }
-ALL_SOURCES = WALK_SOURCES | {sums.RISING: 1.2}
+WALK_SOURCES, ALL_SOURCES = Sources.of(_WALK_WEIGHTS), Sources.of(_WALK_WEIGHTS | {sums.RISING: 1.2})
 
 
 def make_recipe(timed: bool, taste: Taste, type_groups: np.ndarray = NO_TYPES) -> Recipe:
     """Where links have an order the newest say most, so fewer are read."""
     if timed:
-        return Recipe(True, 48, 1536, 192, 40, 40, taste, type_groups)
-    return Recipe(False, 128, 8192, 0, 96, 64, taste, type_groups)
+        return Recipe(True, taste, type_groups, seeds=48, second=1536, near=192, peers=40, peer_entries=40)
+    return Recipe(False, taste, type_groups, seeds=128, second=8192, near=0, peers=96, peer_entries=64)
 
 
 class Plan(NamedTuple):
     """How a model retrieves."""
 
     recipe: Recipe
-    sources: Mapping[int, float]
+    sources: Sources
     terms: bool
     vector_length: int  # of the nodes' own vectors; 0 reads none
     vector_budget: int = VECTOR_BUDGET
 
 
-@dataclass
+@dataclass(slots=True)
 class Found:
     """What a walk found. It lives in this thread's scratch, so it holds only until the thread's next list."""
 
     context: Context
     plan: Plan
     walk: Walk
+    clock: Clock
     portrait: kin.Portrait | None = None
     vector_views: np.ndarray | None = None
     learned_views: np.ndarray | None = None  # the model's own vectors for the context
@@ -79,8 +92,10 @@ class Found:
     @property
     def knows_nothing(self) -> bool:
         """Whether the context has neither links nor features."""
+        if self.walk.counts[sums.SEEDS]:
+            return False
         has_terms = self.portrait is not None and self.portrait.weights[1 : self.portrait.count[0]].any()
-        return not (len(self.seeds) or has_terms or (self.vector_views is not None and self.vector_views.any()))
+        return not (has_terms or (self.vector_views is not None and self.vector_views.any()))
 
     def sums(self, nodes: np.ndarray) -> np.ndarray:
         return self.walk.sums.take(self.walk.places[nodes], 0)
@@ -93,13 +108,10 @@ class Found:
         invited, sources, graph = _invited(allowed), self.plan.sources, self.context.graph
         if len(invited):
             self.offer(invited, 0, sums.NOMINATED)
-        columns, weights = np.array(list(sources)), np.array(list(sources.values()), np.float32)
-        self.peaks, self.promise = (
-            np.empty(len(sources), np.float32),
-            np.empty(self.walk.counts[sums.PLACES], np.float32),
-        )
-        wanted = graph.listable_flags(allowed.side)
-        rate_places(graph.adjacency, self.walk, wanted, allowed.barred, columns, weights, self.peaks, self.promise)
+        places, wanted = self.walk.counts[sums.PLACES], graph.listable_flags(allowed.side)
+        self.peaks, self.promise = np.empty(len(sources.columns), np.float32), np.empty(places, np.float32)
+        gathered = np.empty((len(self.peaks), places), np.float32)
+        rate_places(graph.adjacency, self.walk, wanted, allowed.barred, *sources, gathered, self.peaks, self.promise)
         if len(invited):
             self.promise[self.walk.places[invited[allowed.allows(invited)]]] += INVITED_PROMISE
             self.promise[sums.NOWHERE] = 0
@@ -107,22 +119,26 @@ class Found:
     def tiers(self, allowed: Filter) -> Iterator[np.ndarray]:
         """The candidates, in groups that depend on nothing but the snapshot, the context and the filter."""
         if allowed.among is not None:
-            if allowed.pool is not None and len(allowed.pool):
-                yield allowed.pool
+            if len(pool := allowed.pool()):
+                yield pool
             return
-        places = np.flatnonzero(self.promise)
+        promise, done, wanted = self.promise, 0, FIRST_TIER
         if allowed.has_categories:
-            places = places[allowed.allows_categories(self.walk.nodes[places])]
-        nodes, promise, done = self.walk.nodes[places], self.promise[places], 0
-        while done < len(nodes):
-            order = largest(promise, max(2 * done, FIRST_TIER))
-            yield nodes[order[done:]]
-            done = len(order)
+            promise, places = promise.copy(), np.flatnonzero(promise)
+            promise[places] *= allowed.allows_categories(self.walk.nodes[places])
+        while True:
+            places = np.empty(wanted, np.int32)
+            count = find_largest(promise, np.empty(wanted, np.float32), places)
+            if count > done:
+                yield self.walk.nodes.take(places[done:count])
+            if count < wanted:
+                return
+            done, wanted = count, 2 * count
 
 
 def retrieve(context: Context, plan: Plan) -> Found:
     graph, recipe, now = context.graph, plan.recipe, present(context.graph)
-    found = Found(context, plan, scratch(sums.new_walk, graph.size))
+    found = Found(context, plan, scratch(sums.new_walk, graph.size), now.clock)
     outward = graph.outward(backwards=context.wants_sources)
     sums.walk_from(graph.adjacency, found.walk, recipe, now.clock, context.node, as_nodes(context.recent), outward)
     if recipe.timed and len(graph.timeline):
@@ -138,13 +154,6 @@ def retrieve(context: Context, plan: Plan) -> Found:
     if plan.vector_length:
         _offer_near_vectors(found)
     return found
-
-
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the `count` largest values, largest first; among equals, the earlier."""
-    floor = np.partition(values, -count)[-count] if len(values) > count else -np.inf
-    above = np.flatnonzero(values >= floor)
-    return above[np.argsort(-values[above], kind="stable")[:count]]
 
 
 def _offer_near_vectors(found: Found) -> None:
@@ -163,13 +172,13 @@ def _offer_near_vectors(found: Found) -> None:
 
 def _invited(allowed: Filter) -> np.ndarray:
     """A new member of a category that is asked for is ranked, however little leads to it."""
-    newest = NO_NODES
-    if allowed.categories is not None:
-        newest = allowed.graph.features.members(allowed.categories, allowed.side is Side.TARGET, NEWEST_OF_CATEGORY)
+    if allowed.categories is None:
+        return allowed.invited[:MOST_INVITED]
+    newest = allowed.graph.features.members(allowed.categories, allowed.side is Side.TARGET, NEWEST_OF_CATEGORY)
     return np.concatenate([allowed.invited[:MOST_INVITED], newest[:MOST_INVITED]])
 
 
-def plan_for(context: Context, sources: Mapping[int, float]) -> Plan:
+def plan_for(context: Context, sources: Sources) -> Plan:
     """For a model that was not trained for lists: it reads whatever the snapshot has."""
     now, features = present(context.graph), context.graph.features
     length = features.vector_length(context.side)

@@ -4,12 +4,12 @@ import numpy as np
 
 from linkcast.graph.snapshot import as_nodes
 from linkcast.kernels import list_walk as walk
+from linkcast.kernels.cosines import pair_cosines
 from linkcast.kernels.list_inputs import overlaps
-from linkcast.kernels.list_kin import pair_cosines
 from linkcast.learning.model import Untrained
 from linkcast.lists.context import Context
 from linkcast.lists.model import ListModel
-from linkcast.lists.retrieval import Found, plan_for, retrieve
+from linkcast.lists.retrieval import Found, Sources, plan_for, retrieve
 from linkcast.terms import Kind
 
 NAME = "similar"
@@ -17,7 +17,7 @@ ROW_READ, VECTOR_BUDGET = 256, 64_000_000
 SHRINKAGE = 4  # shared neighbors, at which a cosine counts half
 FEATURE_WEIGHTS = np.array([1.0, 0.4, 1.0])  # of the cosines of categories, label words and vectors
 WITHOUT_FEATURES, WITHOUT_LINKS = 0.15, 0.03  # what is left of either kind of likeness where the other is 0
-_SOURCES = {walk.NEAR + walk.LONG: 1.0, walk.ALIKE: 1.0, walk.KIN: 1.0}
+_SOURCES = Sources.of({walk.NEAR + walk.LONG: 1.0, walk.ALIKE: 1.0, walk.KIN: 1.0})
 
 
 class Similar(Untrained, ListModel):

@@ -1,7 +1,6 @@
 """Training the network of `next`. Examples are read on CPU threads by the steps that serve a list."""
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, Self
@@ -12,13 +11,13 @@ from torch import Tensor
 
 from linkcast.learning.metrics import best_epoch
 from linkcast.learning.model import Run
-from linkcast.learning.networks import rate_share, seeded, torch_device
+from linkcast.learning.networks import TORCH, rate_share, torch_device
 from linkcast.lists.config import NextConfig
 from linkcast.lists.context import Context, Filter
 from linkcast.lists.examples import Example
 from linkcast.lists.inputs import Inputs, Reading
 from linkcast.lists.model import recent_walks
-from linkcast.lists.network import Ranker
+from linkcast.lists.network import Layers, Ranker, Scalings
 from linkcast.lists.query import DEFAULT_QUERY
 from linkcast.lists.retrieval import FIRST_TIER, Found
 from linkcast.threads import prefetch
@@ -94,25 +93,27 @@ def _padded(values: np.ndarray, filler: float) -> np.ndarray:
 def fit_ranker(
     name: str, chunks: Iterator[Lists], held_out: Lists, config: NextConfig, run: Run
 ) -> tuple[Ranker, np.ndarray]:
-    """The network of the best epoch, on the CPU, and its gain on each held-out list."""
-    device, inputs = torch_device(run.device), (held_out.candidates.shape[2], held_out.context.shape[1])
-    with seeded(run.seed):
-        averaged = Ranker(*inputs, config.width, config.members).eval().requires_grad_(False)
-        networks = [Ranker(*inputs, config.width).to(device) for _ in range(config.members)]
-    lists = Squashed(*(tensor.to(device) for tensor in _squashed(averaged, chunks, held_out)))
+    """The ranker of the best epoch, and its gain on each held-out list."""
+    device, rng = torch_device(run.device), np.random.default_rng(run.seed)
+    scalings, tensors = _scaled(chunks, held_out)
+    lists = Scaled(*(tensor.to(device) for tensor in tensors))
     steps = config.steps or int(np.clip(PASSES * len(lists.worths) / BATCH, *STEP_RANGE))
-    members = [_Member(network, lists, config.rate, steps, run.seed + at) for at, network in enumerate(networks)]
+    sizes = held_out.candidates.shape[2], held_out.context.shape[1], config.width
+    members = [
+        _Member(Layers.random(*sizes, rng), lists, config.rate, steps, run.seed + at) for at in range(config.members)
+    ]
     epochs = []
     for epoch in range(1, EPOCHS + 1):
         done = steps * epoch // EPOCHS
-        averaged.to(device).average(list(prefetch(partial(_Member.train, until=done), members)))
-        epochs.append((held_out.gains(_scores(averaged, held_out, device)), deepcopy(averaged).cpu()))
+        ranker = Ranker(scalings, Layers.stacked(list(prefetch(partial(_Member.train, until=done), members))))
+        scores = np.array(list(map(ranker.logits, held_out.candidates, held_out.context)))
+        epochs.append((held_out.gains(scores), ranker))
         run.progress(f"Training {name}", done, steps)
-    gains, network = epochs[best_epoch(-np.array([gains for gains, _ in epochs]))]
-    return network, gains
+    gains, ranker = epochs[best_epoch(-np.array([gains for gains, _ in epochs]))]
+    return ranker, gains
 
 
-class Squashed(NamedTuple):
+class Scaled(NamedTuple):
     """The lists to train on, with their inputs scaled."""
 
     candidates: Tensor
@@ -123,61 +124,50 @@ class Squashed(NamedTuple):
 class _Member:
     """One network's training. It draws its own random numbers, so that threads do not change the result."""
 
-    def __init__(self, network: Ranker, lists: Squashed, rate: float, steps: int, seed: int) -> None:
-        self._network, self._lists, self._rate, self._steps, self._done = network, lists, rate, steps, 0
-        self._optimizer = torch.optim.AdamW(network.parameters(), rate, weight_decay=WEIGHT_DECAY, fused=True)
+    def __init__(self, layers: Layers, lists: Scaled, rate: float, steps: int, seed: int) -> None:
+        self._layers = Layers(*(torch.tensor(part, device=lists.worths.device, requires_grad=True) for part in layers))
+        self._lists, self._rate, self._steps, self._done = lists, rate, steps, 0
+        self._optimizer = torch.optim.AdamW(list(self._layers), rate, weight_decay=WEIGHT_DECAY, fused=True)
         self._random = torch.Generator(lists.worths.device).manual_seed(seed)
 
-    def train(self, until: int) -> Ranker:
+    def train(self, until: int) -> Layers:
         for step in range(self._done, until if len(self._lists.worths) else 0):
             self._optimizer.param_groups[0]["lr"] = self._rate * rate_share(step, self._steps)
             self._optimizer.zero_grad()
-            _loss(self._network, *self._lists, self._random).backward()
+            _loss(self._layers, *self._lists, self._random).backward()
             self._optimizer.step()
         self._done = until
-        return self._network
+        return Layers(*(part.detach().cpu().numpy() for part in self._layers))
 
 
-def _squashed(network: Ranker, chunks: Iterator[Lists], like: Lists) -> tuple[Tensor, Tensor, Tensor]:
+def _scaled(chunks: Iterator[Lists], like: Lists) -> tuple[Scalings, Scaled]:
     """Fit the scaling to the first lists, and keep all of them scaled, at half the precision and half the memory."""
     first: list[Lists] = []
     while sum(len(part.worths) for part in first) < SCALING_LISTS and (part := next(chunks, None)):
         first.append(part)
     sample = Lists.joined(first or [Lists(*(column[:0] for column in like))])
-    if first:
-        network.squash_candidates.fit(sample.candidates[sample.worths >= 0])
-        network.squash_context.fit(sample.context)
-    parts = [
-        (
-            network.squash_candidates(torch.from_numpy(part.candidates)).half(),
-            network.squash_context(torch.from_numpy(part.context)),
-            torch.from_numpy(part.worths),
-        )
-        for part in chain([sample], chunks)
-    ]
-    candidates, context, worths = map(torch.cat, zip(*parts, strict=True))
-    return candidates, context, worths
+    scalings, parts = Scalings.fit(sample.candidates[sample.worths >= 0], sample.context), []
+    for part in chain([sample], chunks):
+        scaled = *scalings.apply(part.candidates, part.context), part.worths
+        candidates, context, worths = map(torch.from_numpy, scaled)
+        parts.append((candidates.half(), context, worths))
+    lists = Scaled(*map(torch.cat, zip(*parts, strict=True)))
+    return scalings.bounded(lists.context.numpy()) if first else scalings, lists
 
 
-def _loss(network: Ranker, candidates: Tensor, context: Tensor, all_worths: Tensor, random: torch.Generator) -> Tensor:
+def _loss(layers: Layers, candidates: Tensor, context: Tensor, all_worths: Tensor, random: torch.Generator) -> Tensor:
     """A softmax over each list's targets and a sample of its other candidates, which stands for all of them."""
     lists = torch.randint(len(all_worths), (BATCH,), generator=random, device=random.device)
     worths, context = all_worths[lists], context[lists]
     picks = (torch.empty_like(worths).uniform_(generator=random) + worths.sign()).topk(SAMPLED, sorted=False).indices
     others, worths = (worths == 0).sum(1, keepdim=True), worths.gather(1, picks)
     rows = (lists[:, None] * candidates.shape[1] + picks).flatten()
-    logits = network.logits(
+    logits = layers.logits(
         candidates.flatten(0, 1).index_select(0, rows).float().unflatten(0, picks.shape),
-        context + torch.empty_like(context).normal_(0, CONTEXT_NOISE, generator=random),
+        (context + torch.empty_like(context).normal_(0, CONTEXT_NOISE, generator=random))[:, None],
+        TORCH,
     )
     stands_for = (others.clamp(1) / (worths == 0).sum(1, keepdim=True).clamp(1)).log()
     logits = (logits + stands_for * (worths == 0)).masked_fill(worths < 0, -1e4)
     level = logits.logsumexp(1, keepdim=True)  # kept near 0, so that a score reads as a share of the list
     return (worths.clamp(0) * (level - logits)).sum() / worths.clamp(0).sum() + LEVEL_WEIGHT * level.square().mean()
-
-
-def _scores(network: Ranker, lists: Lists, device: torch.device) -> np.ndarray:
-    parts = zip(*(torch.from_numpy(part).split(32) for part in (lists.candidates, lists.context)), strict=True)
-    return (
-        torch.cat([network(candidates.to(device), context.to(device)) for candidates, context in parts]).cpu().numpy()
-    )

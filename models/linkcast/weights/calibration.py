@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from linkcast.kernels.calibration import calibrate
 from linkcast.learning.weight_scale import Scale
 
 COVERAGE = 0.8
@@ -68,11 +69,9 @@ class Calibration:
         return cls(Scale(*scale.tolist()), levels, trust.item(), widths, stretches)
 
     def _stretched(self, outputs: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-        center = self.trust * outputs[:, 0]
-        weight = self.scale.inverse(center)
-        low = np.interp(center - stretch * outputs[:, 1], *self._to_level)
-        high = np.interp(center + stretch * outputs[:, 2], *self._to_level)
-        return np.column_stack([weight, low.clip(self.scale.lowest, weight), high.clip(weight, self.scale.highest)])
+        answers, outputs = np.empty((len(outputs), 3)), np.array(outputs, np.float64, order="C")
+        calibrate(np.array(self.scale), self.trust, *self._to_level, outputs, stretch, answers)
+        return answers
 
     @cached_property
     def _to_level(self) -> tuple[np.ndarray, np.ndarray]:

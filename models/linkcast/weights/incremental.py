@@ -64,7 +64,7 @@ def continue_training(model: WeightModel, graph: Graph, new_pairs: np.ndarray, r
     if not np.isin(np.arange(members), examples.holders).all():
         raise TrainingError(f"Too few of the edges that {model.name} learned from are left. Train it afresh.")
 
-    network = copy.deepcopy(model.network).float().requires_grad_(True)
+    network = copy.deepcopy(model.network).requires_grad_(True)
     outputs, held = fit_network(network, examples, scale, PASSES, STEPS, RATE, run)
     levels = levels_of(np.concatenate([model.calibration.known.levels, examples.weights]), scale)
     calibration, metrics = calibrate(outputs, held, scale, levels, examples.weights)

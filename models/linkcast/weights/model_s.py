@@ -43,8 +43,7 @@ class ModelS(WeightModel):
     ) -> None:
         super().__init__(name, kind, config)
         self.embeddings, self.calibration, self._memory, self.effects = embeddings, calibration, memory, effects
-        # A weight may be in the millions, where float32's rounding, which depends on the batch, would show.
-        self.network = network.double().requires_grad_(False)
+        self.network, self._layers = network.requires_grad_(False), network.frozen()
 
     @property
     def memory(self) -> Memory | None:
@@ -70,7 +69,7 @@ class ModelS(WeightModel):
     def predict(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         def answer(chunk: np.ndarray) -> np.ndarray:
             inputs = pair_inputs(graph, self.embeddings, self.calibration.scale, chunk, self.effects)
-            outputs = self.network.answer(torch.from_numpy(inputs)).mean(0).numpy()
+            outputs = np.add.reduce(self._layers.answer(inputs)) / self.network.members
             return self.calibration.apply(outputs, has_newcomer(inputs))
 
         return map_chunks(answer, pairs, CHUNK) if len(pairs) else np.empty((0, 3))

@@ -3,12 +3,15 @@
 import copy
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from linkcast.learning.model import Run
-from linkcast.learning.networks import rate_share
+from linkcast.learning.networks import TORCH, rate_share
+from linkcast.learning.operators import NUMPY, Array, Operators
 
 EPOCHS = 10  # times that training stops to validate
 QUANTILES = (0.1, 0.9)
@@ -17,8 +20,36 @@ WEIGHT_DECAY = 0.1
 FARTHEST = 6.0  # deviations; a live graph can drift to inputs that training never saw
 
 
-class WeightNetwork(nn.Module):
+class Layers(NamedTuple):
     """Several MLPs side by side, from a pair's two ends to its scaled weight and the gaps to its interval's ends."""
+
+    center: Array  # [2, inputs], like the next
+    gain: Array
+    matrices: list[Array]  # each [members, inputs, outputs]
+    biases: list[Array]
+    symmetric: bool
+    operators: Operators
+
+    def outputs(self, inputs: Array) -> Array:
+        """[members, n, 3] from [members, n, 2, inputs], or from [n, 2, inputs] that all members read."""
+        hidden = ((inputs - self.center) * self.gain).clip(-FARTHEST, FARTHEST)
+        hidden = hidden.reshape(*hidden.shape[:-2], 2 * hidden.shape[-1])
+        for layer, (matrix, bias) in enumerate(zip(self.matrices, self.biases, strict=True)):
+            hidden = (self.operators.relu(hidden) if layer else hidden) @ matrix
+            hidden += bias
+        return self.operators.concatenate([hidden[..., :1], self.operators.softplus(hidden[..., 1:])], -1)
+
+    def answer(self, inputs: Array) -> Array:
+        """The same, but an undirected pair gets the mean of its two orders."""
+        if not self.symmetric:
+            return self.outputs(inputs)
+        count = inputs.shape[-3]
+        both = self.outputs(self.operators.concatenate([inputs, inputs[..., [1, 0], :]], -3))
+        return (both[:, :count] + both[:, count:]) / 2
+
+
+class WeightNetwork(nn.Module):
+    """The layers as torch trains and stores them."""
 
     center: Tensor
     gain: Tensor
@@ -37,27 +68,28 @@ class WeightNetwork(nn.Module):
         spread, center = torch.std_mean(inputs, (0, 1) if self.symmetric else 0)
         self.center[:], self.gain[:] = center, torch.where(spread > 1e-5 * center.abs() + 1e-20, 1 / spread, 0)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        """[members, n, 3] from [members, n, 2, inputs], or from [n, 2, inputs] that all members read."""
-        hidden = ((inputs - self.center) * self.gain).clamp(-FARTHEST, FARTHEST).flatten(-2)
-        hidden = hidden.expand(self.members, -1, -1)
-        for layer, (matrix, bias) in enumerate(zip(self.matrices.parameters(), self.biases.parameters(), strict=True)):
-            hidden = torch.baddbmm(bias, hidden.relu_() if layer else hidden, matrix)
-        return torch.cat([hidden[..., :1], nn.functional.softplus(hidden[..., 1:])], -1)
+    @property
+    def layers(self) -> Layers:
+        return Layers(self.center, self.gain, list(self.matrices), list(self.biases), self.symmetric, TORCH)
+
+    def frozen(self) -> Layers:
+        """For NumPy, in float64: in a weight of millions, rounding that varies with the batch would show."""
+
+        def copied(tensor: Tensor) -> np.ndarray:
+            return tensor.detach().cpu().numpy().astype(np.float64)
+
+        matrices, biases = (list(map(copied, part)) for part in (self.matrices, self.biases))
+        return Layers(copied(self.center), copied(self.gain), matrices, biases, self.symmetric, NUMPY)
 
     def answer(self, inputs: Tensor) -> Tensor:
-        """As `forward`, but an undirected pair gets the mean of its two orders."""
-        if not self.symmetric:
-            return self(inputs)
-        first, second = self(torch.cat([inputs, inputs.flip(-2)], -3)).chunk(2, 1)
-        return (first + second) / 2
+        return self.layers.answer(inputs)
 
     def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
         """Squared error for the weight, and the pinball loss that draws each end of the interval to its quantile."""
         if self.symmetric:
             half = inputs.shape[-3] // 2
             inputs = torch.cat([inputs[..., :half, :, :], inputs[..., half:, :, :].flip(-2)], -3)
-        weight, below, above = self(inputs).unbind(-1)
+        weight, below, above = self.layers.outputs(inputs).unbind(-1)
         error = targets - weight
         misses = torch.stack([error.detach() + below, error.detach() - above], -1)
         pinball = misses * (misses.new_tensor(QUANTILES) - (misses < 0).to(misses.dtype))

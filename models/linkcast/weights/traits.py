@@ -6,14 +6,14 @@ from scipy import sparse
 from linkcast.embeddings import factors
 from linkcast.embeddings.projection import MOST_FITTED, Projection
 from linkcast.embeddings.table import Embeddings
-from linkcast.graph.snapshot import Graph, as_nodes, as_pairs
+from linkcast.graph.snapshot import Graph
+from linkcast.kernels.cosines import COSINES
 from linkcast.kernels.factors import BIAS_RIDGE, BLOCK
-from linkcast.kernels.list_kin import pair_cosines
+from linkcast.kernels.weight_traits import COLUMNS, describe_traits
 from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 
-COMPARED = 32  # of an end's newest neighbors, with the other end
-PENALTY, PRIOR_MASS = 3.0, 0.5
+PENALTY = 3.0
 
 
 def fit_effects(graph: Graph, table: Embeddings, order: np.ndarray) -> Projection:
@@ -39,47 +39,9 @@ def fit_effects(graph: Graph, table: Embeddings, order: np.ndarray) -> Projectio
 
 
 def trait_inputs(graph: Graph, table: Embeddings, scale: Scale, effects: Projection, pairs: np.ndarray) -> np.ndarray:
-    """float32[n, 2, 13]: each end's two effects, the pair's three cosines, and the end's leaning by each of those.
-
-    The effects come twice: whole, and as far as the end's own links are too few to settle its bias.
-    """
-    own = effects.of_nodes(graph, pairs)
-    others = graph.degrees(pairs) - (graph.edges_between(pairs)[0] | graph.edges_between(pairs[:, ::-1])[0])[:, None]
-    unsettled = own * (BIAS_RIDGE / (BIAS_RIDGE + others))[..., None]
-    alike = _cosines(graph, pairs)[:, None].repeat(2, 1)
-    partners, leanings = pairs[:, ::-1], np.zeros((len(pairs), 2, 6))
-    described = _cosines(graph, partners.repeat(2)).any(1).reshape(-1, 2)  # a node with features is like itself
-    leanings[described] = _leanings(graph, table, scale, as_nodes(pairs[described]), partners[described])
-    return np.concatenate([own, unsettled, alike, leanings], 2, dtype=np.float32)
-
-
-def _leanings(graph: Graph, table: Embeddings, scale: Scale, nodes: np.ndarray, partners: np.ndarray) -> np.ndarray:
-    """How much more than usual each node gives to neighbors like its partner, and how many such it has."""
-    others, weights = graph.sampled_neighbors(nodes, COMPARED + 1), graph.sampled_weights(nodes, COMPARED + 1)
-    owners = np.repeat(np.arange(len(nodes)), np.minimum(graph.degrees(nodes), COMPARED + 1))
-    read = np.flatnonzero(others != partners[owners])
-    read = read[np.arange(len(read)) - owners[read].searchsorted(owners[read]) < COMPARED]
-    read = read[~np.isnan(weights[read])]
-    others, owners, rows = others[read], owners[read], table.rows(graph.keys(others[read]))
-
-    residuals, stored = scale.forward(weights[read]), rows >= 0
-    biases = table.part(factors.PART)[:, ::BLOCK][rows[stored]].sum(1)
-    residuals[stored] -= biases if graph.kind is Kind.BIPARTITE else biases / 2
-
-    def sums(values: np.ndarray) -> np.ndarray:
-        return np.bincount(owners, values, len(nodes))
-
-    residuals -= (sums(residuals) / np.maximum(np.bincount(owners, minlength=len(nodes)), 1))[owners]
-    columns = []
-    for cosines in _cosines(graph, np.column_stack([others, partners[owners]])).T:
-        likeness = cosines * np.maximum(cosines, 0)
-        mass = sums(likeness)
-        columns += [sums(likeness * residuals) / (mass + PRIOR_MASS), np.log1p(mass)]
-    return np.column_stack(columns)
-
-
-def _cosines(graph: Graph, pairs: np.ndarray) -> np.ndarray:
-    """Of the categories, the words and the vectors."""
-    cosines = np.zeros((pairs.size // 2, 3), np.float32)
-    pair_cosines(graph.features.arrays, as_pairs(pairs), cosines)
-    return cosines
+    """float32[n, 2, COLUMNS]: each end's effects, the pair's cosines, and the end's leaning by each of those."""
+    first, bias_share = table.parts[factors.PART].start, 1.0 if graph.kind is Kind.BIPARTITE else 0.5
+    sums, traits = np.empty((COSINES, 2)), np.zeros((len(pairs), 2, COLUMNS), np.float32)
+    sources = graph.adjacency, graph.features.arrays, effects.map(graph), table.lookup
+    describe_traits(*sources, first, bias_share, np.array(scale), pairs, sums, traits)
+    return traits

@@ -10,7 +10,7 @@ from tests import graphs
 from linkcast.graph.changes import DeleteNode, Node
 from linkcast.graph.overlay import apply, fold
 from linkcast.graph.snapshot import as_pairs
-from linkcast.kernels.list_kin import pair_cosines
+from linkcast.kernels.cosines import pair_cosines
 from linkcast.terms import Side
 
 ids = st.sampled_from("abcdef")

@@ -3,26 +3,33 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from tests import events
 
+from linkcast.embeddings.table import Embeddings
 from linkcast.kernels import list_inputs as own
 from linkcast.kernels import list_kin as kin
 from linkcast.kernels import list_walk as walk
 from linkcast.kernels.clock import Taste
-from linkcast.kernels.list_kin import pair_cosines
-from linkcast.kernels.nearest import largest_products
+from linkcast.kernels.cosines import pair_cosines
+from linkcast.kernels.list_reasons import find_reasons
+from linkcast.kernels.selection import find_largest
 from linkcast.learning.present import present
 from linkcast.learning.taste import likings
 from linkcast.lists.context import Context, Filter
 from linkcast.lists.inputs import Reading
+from linkcast.lists.item_vectors import NOMINEES, ItemVectors
 from linkcast.lists.query import Query
+from linkcast.lists.reasons import reasons
 from linkcast.lists.retrieval import WALK_SOURCES, Plan, make_recipe, retrieve
 from linkcast.terms import Kind, target_side
 
 TASTE = Taste(2.5, 2.0, False)
+first_since = numba.njit(lambda moments, start, stop, moment: walk.first_since(moments, start, stop, moment))
 
 
 class Link(NamedTuple):
@@ -142,6 +149,8 @@ class Plain:
             for window, octave in enumerate(own.WINDOWS):
                 inputs[own.GAINED + window] += link.moment in moments[-(2**octave) :]
             if link.is_first:
+                inputs[own.MET_PEERS] += share * (sums[walk.SHARED_LONG] > 0)
+                inputs[own.MET_ANY] += share * (sums[walk.SHARED_LONG] + sums[walk.ALIKE] > 0)
                 inputs[own.MET_SEEDS] += share * (link.other in self.seeds)
                 inputs[own.MET_CLOSENESS] += share * close
                 inputs[own.MET_BEST] = max(inputs[own.MET_BEST], close)
@@ -172,13 +181,13 @@ def reading_of(kind, edges, **plan):
 def test_the_sums_and_the_row_inputs_equal_plain_ones(kind, edges):
     reading = reading_of(kind, edges)
     graph, node = reading.found.context.graph, reading.found.context.node
-    plain = Plain(graph, node)
+    plain, sums, rows = Plain(graph, node), reading.sums, reading.rows
     assert reading.found.seeds.tolist() == list(plain.seeds)
     for other in range(graph.size):
         expected = [plain.sums[other][column] for column in range(walk.SHARED, walk.RISING)]
-        assert reading.sums[other, walk.SHARED : walk.RISING] == pytest.approx(expected, rel=1e-4, abs=1e-5)
+        assert sums[other, walk.SHARED : walk.RISING] == pytest.approx(expected, rel=1e-4, abs=1e-5)
         inputs = plain.row_inputs(other)
-        assert reading.rows[other, list(inputs)] == pytest.approx(list(inputs.values()), rel=1e-4, abs=1e-5)
+        assert rows[other, list(inputs)] == pytest.approx(list(inputs.values()), rel=1e-4, abs=1e-5)
     assert reading.context[[own.OWN_DEGREE, own.SEED_COUNT]].tolist() == [plain.degree(node)] * 2
 
 
@@ -207,8 +216,8 @@ def test_promise_is_a_weighted_sum_of_roots_over_the_nodes_that_may_be_listed(ki
     reading = reading_of(kind, edges)
     found = reading.found
     allowed = Filter.of(found.context, Query()).allows(reading.nodes)
-    sums = reading.sums[:, list(WALK_SOURCES)] * allowed[:, None]
-    expected = np.sqrt(sums / (sums.max(0) + 1e-30)) @ list(WALK_SOURCES.values())
+    sums = reading.sums[:, WALK_SOURCES.columns] * allowed[:, None]
+    expected = np.sqrt(sums / (sums.max(0) + 1e-30)) @ WALK_SOURCES.weights
     assert found.promise[found.walk.places[reading.nodes]] == pytest.approx(expected, abs=1e-4)
 
 
@@ -221,13 +230,44 @@ def test_an_age_is_the_number_of_edges_since(kind):
     assert 1 / rows[:, own.IDLE] == pytest.approx(np.arange(250, 0, -1), rel=1e-4)
 
 
-def test_the_nearest_learned_vectors_are_those_of_a_full_product():
-    rng = np.random.default_rng(0)
-    table, query = rng.normal(size=(500, 65)).astype(np.float32), rng.normal(size=65).astype(np.float32)
-    rows, products = np.empty(20, np.int32), np.empty(20, np.float32)
-    assert largest_products(table, query, rows, products) == 20
-    assert rows.tolist() == np.argsort(-table @ query)[:20].tolist()
-    assert products == pytest.approx(table[rows] @ query, rel=1e-4)
+def test_the_learned_vectors_nominate_the_nearest_items_and_give_their_products():
+    rng, ids = np.random.default_rng(0), [str(n) for n in range(1, 700)]
+    others = [events.SetEdge("x", id, time=1) for id in ids]
+    graph = events.graph_of(
+        "bipartite", [*others, *(events.SetEdge("0", str(n), time=n * events.SECOND) for n in (1, 2))]
+    )
+    items, table = graph.find(ids, target_side(graph.kind)), rng.normal(size=(len(ids), 65))
+    table[:, :-1] /= np.linalg.norm(table[:, :-1], axis=1, keepdims=True)
+    table[:, -1] /= 10
+    place_weights = rng.random((12, 64), np.float32)
+    vectors = ItemVectors(Embeddings.of_nodes(graph, items, {"next": table}), place_weights)
+    context = Context(graph, target_side(graph.kind), int(graph.find(["0"])[0]))
+    found = retrieve(context, Plan(make_recipe(True, TASTE), WALK_SOURCES, False, 0))
+    vectors.nominate(found)
+
+    seeds = table[[1, 0], :-1]
+    views = np.array([(seeds * place_weights[:2]).sum(0), seeds[0], seeds.sum(0)])
+    products = table[:, :-1] @ (views / np.linalg.norm(views, axis=1, keepdims=True)).T
+    products[:, 0] += table[:, -1]
+    nominated = np.argsort(-found.sums(items)[:, walk.NOMINATED])[:NOMINEES]
+    assert products[nominated, 0] == pytest.approx(np.sort(products[:, 0])[::-1][:NOMINEES], abs=0.015)
+    expected = np.column_stack([products, products[:, 0] - products[nominated[-1], 0]])
+    assert vectors.inputs(found, items) == pytest.approx(np.exp(4 * expected), rel=1e-4)
+
+
+@given(values=st.lists(st.sampled_from([0, 1, 1e-9]) | st.floats(-1, 1e6), max_size=80), most=st.integers(1, 20))
+def test_the_largest_are_the_first_of_a_stable_sort(values, most):
+    values, largest, positions = np.array(values, np.float32), np.empty(most, np.float32), np.empty(most, np.int32)
+    count = find_largest(values, largest, positions)
+    expected = [at for at in np.argsort(-values, kind="stable").tolist() if values[at] > 0][:most]
+    assert positions[:count].tolist() == expected
+    assert np.array_equal(largest[:count], values[expected])
+
+
+@given(moments=st.lists(st.integers(0, 50), max_size=200), moment=st.integers(0, 51))
+def test_the_search_from_the_newest_end_is_a_bisection(moments, moment):
+    moments = np.sort(np.array(moments, np.int64))
+    assert first_since(moments, 0, len(moments), moment) == moments.searchsorted(moment)
 
 
 @given(edges=events.random_events())
@@ -235,7 +275,16 @@ def test_the_seeds_credit_adds_up_to_what_the_walk_gave(kind, edges):
     reading = reading_of(kind, [edge._replace(weight=None) for edge in edges])
     state, seeds = reading.found.walk, len(reading.found.seeds)
     credit, shares = (np.zeros(shape, np.float32) for shape in ((len(reading.nodes), 2, seeds), (128, seeds)))
-    walk.credit_seeds(state, reading.nodes, np.zeros(len(state.nodes), np.int32), shares, credit)
+    rows, best = np.zeros(len(state.nodes), np.int32), np.empty((len(reading.nodes), 3), np.int32)
+    features = reading.found.context.graph.features.arrays
+    find_reasons(features, state, reading.nodes, rows, shares, credit, np.empty(32, np.float32), best)
+    assert not rows.any()
+    assert np.array_equal(best, reasons(reading.found, reading.nodes))
+    for node, (direct, indirect), named in zip(reading.nodes, credit, best.tolist(), strict=True):
+        others = reading.found.seeds != node
+        amounts = direct * others if (direct * others).any() else indirect * others
+        order = np.argsort(-amounts, kind="stable")[: min(3, np.count_nonzero(amounts))]
+        assert not amounts.any() or named == [*reading.found.seeds[order].tolist(), -1, -1][:3]
     third = reading.sums[:, [walk.NEAR + walk.LONG, walk.NEAR + walk.RECENT, walk.ALIKE]].sum(1)
     assert credit.sum(2) == pytest.approx(np.column_stack([reading.sums[:, walk.SHARED_LONG], third]), abs=1e-4)
 

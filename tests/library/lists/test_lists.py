@@ -12,13 +12,14 @@ from linkcast.graph.overlay import apply
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.list_inputs import SEED_AGES, SEED_GAP
 from linkcast.learning import checkpoint
+from linkcast.learning.networks import TORCH
 from linkcast.learning.present import present
 from linkcast.learning.taste import fit_taste, likings
 from linkcast.learning.training import train
 from linkcast.lists import item_learning
 from linkcast.lists.context import Context, Filter
 from linkcast.lists.inputs import Reading
-from linkcast.lists.network import Ranker
+from linkcast.lists.network import Layers, Ranker, Scalings
 from linkcast.lists.query import Query
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Side
@@ -304,12 +305,24 @@ def test_an_awkward_history_still_trains(case, monkeypatch):
     assert 0 <= model.metrics["ndcg"] <= 1
 
 
-def test_an_averaged_network_gives_the_mean_of_its_members():
-    torch.manual_seed(0)
-    members, averaged = [Ranker(5, 3, 9) for _ in range(3)], Ranker(5, 3, 9, members=3)
-    averaged.average(members)
-    inputs = torch.rand(2, 7, 5), torch.rand(2, 3)
-    torch.testing.assert_close(averaged(*inputs), torch.stack([member(*inputs) for member in members]).mean(0))
+def test_a_ranker_answers_with_the_mean_of_what_its_members_gave_in_training():
+    rng = np.random.default_rng(0)
+    members = [Layers.random(5, 3, 9, rng) for _ in range(3)]
+    candidates, contexts = rng.random((7, 5), np.float32), rng.random((20, 3), np.float32)
+    scalings = Scalings.fit(candidates, contexts)
+    scaled = [torch.from_numpy(part)[None] for part in scalings.apply(candidates, contexts[:1])]
+    trained = [Layers(*map(torch.from_numpy, layers)).logits(*scaled, TORCH)[0].numpy() for layers in members]
+    ranker = Ranker.restore(Ranker(scalings, Layers.stacked(members)).arrays())
+    assert ranker.logits(candidates, contexts[0]) == pytest.approx(np.mean(trained, 0), abs=1e-5)
+
+
+def test_a_context_far_outside_the_examples_counts_as_the_farthest_of_them():
+    contexts = np.repeat(np.arange(1, 11, dtype=np.float32), 100)[:, None]
+    scalings = Scalings.fit(contexts, contexts)
+    scalings = scalings.bounded(scalings.apply(contexts, contexts)[1])
+    asked = np.array([[1e9], [10], [0], [1], [np.nan]], np.float32)
+    far, farthest, low, lowest, unknown = scalings.apply(contexts, asked)[1].ravel()
+    assert far == farthest > unknown == 0 > low == lowest
 
 
 def test_a_basket_is_not_taken_for_links_made_this_instant(graph, trained):

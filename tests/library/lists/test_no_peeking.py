@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 from hypothesis import given
@@ -27,7 +26,7 @@ def test_an_example_reads_what_a_graph_of_only_the_earlier_edges_gives(kind, edg
     for example in examples:
         earlier = Graph.build(whole.take(whole.times.view(np.int64) < example.context.graph.adjacency.now))
         assert not earlier.edges_between(example.context.pairs(example.targets))[0].any()
-        rebuilt.append(example._replace(context=replace(example.context, graph=earlier)))
+        rebuilt.append(example._replace(context=example.context._replace(graph=earlier)))
     read, expected = (
         Lists.joined(read_lists(each, model.retrieve, model.inputs, validation=True)) for each in (examples, rebuilt)
     )

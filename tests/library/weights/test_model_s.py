@@ -154,5 +154,5 @@ def test_a_model_trained_on_cuda_predicts_the_same_on_the_cpu(name):
     on_cpu = model.predict(graph, test.pairs)
     assert errors(model, graph, test)[0] < 0.5
     inputs = pair_inputs(graph, model.embeddings, model.calibration.scale, test.pairs)
-    outputs = model.network.cuda().answer(torch.from_numpy(inputs).cuda()).mean(0).cpu().numpy()
+    outputs = model.network.double().cuda().answer(torch.from_numpy(inputs).cuda()).mean(0).cpu().numpy()
     assert model.calibration.apply(outputs, has_newcomer(inputs)) == pytest.approx(on_cpu, rel=1e-6)
