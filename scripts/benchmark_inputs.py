@@ -1,5 +1,10 @@
-"""Train mlink on the older links of a file, without each of its inputs in turn, and test it on the later ones."""
+"""Train mlink on the older links of a file, without each of its inputs in turn, and test it on the later ones.
 
+With --speed, time the same pairs with and without the file's times, weights and features instead.
+"""
+
+import os
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,16 +16,21 @@ from linkcast.errors import InputError
 from linkcast.evaluation.history import History, only_linked_nodes
 from linkcast.files.options import ReadOptions
 from linkcast.files.reader import read_edges
+from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.metrics import placements
 from linkcast.learning.model import LinkModel
 from linkcast.learning.present import present
+from linkcast.learning.splits import sample_non_edges, split_edges
 from linkcast.learning.taste import likings
 from linkcast.learning.training import train
 from linkcast.links.config import BLOCKS
+from linkcast.predictor import Predictor
 from linkcast.terms import Kind, Side
 
 TRAIN_SHARE, LINKS, RIVALS = 0.8, 1000, 15
+TIMED_PAIRS, REQUEST_PAIRS, ROUNDS = 4000, 1000, 7
+FEW_STEPS = 5  # what a network has learned changes no cost
 
 app = terminal.make_app()
 
@@ -31,10 +41,15 @@ def benchmark(
     kind: Kind,
     nodes: Annotated[Path | None, Option(help="Their features; in a bipartite graph, the targets'.")] = None,
     steps: Annotated[int, Option(help="0 is the model's default.")] = 0,
+    speed: bool = False,
     seed: terminal.Seed = 0,
 ) -> None:
     options = ReadOptions(nodes_side=Side.TARGET if nodes and kind is Kind.BIPARTITE else None)
-    history = History(read_edges(file, kind, options, nodes)[0])
+    edges = read_edges(file, kind, options, nodes)[0]
+    if speed:
+        _compare_speed(edges, seed)
+        return
+    history = History(edges)
     if (cutoff := history.cutoff(TRAIN_SHARE)) is None:
         raise InputError(f"{file} needs times on its edges.")
     known = Graph.build(only_linked_nodes(history.before(cutoff)))
@@ -54,6 +69,32 @@ def benchmark(
         measure(f"No {block}", {block: False})
     if "features" in blocks:  # otherwise the row without time is this one
         measure("None of the blocks", dict.fromkeys(BLOCKS, False))
+
+
+def _compare_speed(edges: EdgeList, seed: int) -> None:
+    """By CPU time on one thread. Half of the pairs are hidden links, and half are unlinked."""
+    os.environ["LINKCAST_THREADS"] = "1"
+    rng = np.random.default_rng(seed)
+    known, hidden = split_edges(edges, TRAIN_SHARE, rng)
+    links = rng.permutation(hidden.pairs)[: TIMED_PAIRS // 2]
+    pairs = rng.permutation(np.concatenate([links, sample_non_edges(Graph.build(edges), len(links), rng)]))
+    ids = np.array(edges.nodes["id"].to_pylist())[pairs]
+    requests = [ids[at : at + REQUEST_PAIRS].T.tolist() for at in range(0, len(ids), REQUEST_PAIRS)]
+
+    bare = EdgeList(known.kind, node_table(known.nodes["id"], known.nodes["is_target"].to_numpy()), known.pairs)
+    graphs = Graph.build(bare), Graph.build(known)
+    predictors = [Predictor(graph, train(graph, "mlink", {"steps": FEW_STEPS}, seed=seed)) for graph in graphs]
+
+    def microseconds(predictor: Predictor) -> float:
+        start = time.thread_time()
+        for sources, targets in requests:
+            predictor.score(sources, targets)
+        return (time.thread_time() - start) * 1e6 / len(pairs)
+
+    plain, rich = np.median([[microseconds(each) for each in predictors] for _ in range(ROUNDS)], axis=0)
+    blocks = ", ".join(predictors[1].link_model.config.blocks) or "none"
+    print("| Blocks | Without, µs a pair | With, µs a pair | Ratio |\n|---|---|---|---|")
+    print(f"| {blocks} | {plain:.1f} | {rich:.1f} | {rich / plain:.2f} |")
 
 
 def _cases(whole: Graph, cutoff: int, rng: np.random.Generator) -> list[tuple[Graph, np.ndarray]]:

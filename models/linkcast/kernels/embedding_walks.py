@@ -7,10 +7,12 @@ from linkcast.kernels.ids import mix
 from linkcast.kernels.jit import inline, kernel
 
 MOST_TRIES = 64  # draws for one step, which only extreme p and q use up
+LEAF_DEGREE = 2  # at most, for coarsening; a hub has more
 
 
 @inline
 def _uniform(state: int) -> float:
+    """In 0..1, from as many bits as a float64 holds."""
     return (state & (2**53 - 1)) / 2**53
 
 
@@ -50,11 +52,13 @@ def collapse(graph: Adjacency, hubs_first: np.ndarray, parents: np.ndarray) -> N
     linked nodes that are left.
     """
     for hub in hubs_first:
+        if degree(graph, hub) <= LEAF_DEGREE:
+            continue
         start, stop = row(graph, hub)
         waiting = -1
         for entry in range(stop - 1, start - 1, -1):
             leaf = graph.neighbors[entry]
-            if graph.marks[entry] & ECHO or parents[leaf] >= 0 or degree(graph, leaf) > 2 or degree(graph, hub) <= 2:
+            if graph.marks[entry] & ECHO or parents[leaf] >= 0 or degree(graph, leaf) > LEAF_DEGREE:
                 continue
             if waiting < 0:
                 waiting = leaf

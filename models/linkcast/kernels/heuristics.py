@@ -5,13 +5,14 @@ import numpy as np
 from linkcast.kernels.adjacency import BOTH, IN, OUT, Adjacency, between, degree, key, links
 from linkcast.kernels.jit import kernel, step
 from linkcast.kernels.neighbors import tally_shared
-from linkcast.kernels.profiles import NOWHERE, ROOT, Profile, advance, begin, degree_at, place_of, reached
+from linkcast.kernels.profiles import NOWHERE, ROOT, STEPS_TAKEN, Profile, advance, begin, degree_at, place_of, reached
 
 UNDIRECTED, DIRECTED, BIPARTITE = range(3)
 COMMON_NEIGHBORS, JACCARD, PREFERENTIAL_ATTACHMENT, ADAMIC_ADAR, RESOURCE_ALLOCATION = range(5)  # columns
 KATZ, PAGERANK, SIMRANK = range(3)
 KATZ_DAMPING, PAGERANK_DAMPING, SIMRANK_DECAY = 0.001, 0.85, 0.8  # as in the mLink paper
-STEPS, BUDGET = 5, 6000  # from each end, and entries read a step
+STEPS, KATZ_STEPS = 5, 3  # from each end
+BUDGET = 6000  # entries read a step
 
 
 @kernel
@@ -51,9 +52,9 @@ def bipartite_indices(graph: Adjacency, pairs: np.ndarray, near: Profile, far: P
 def _begin_both(graph: Adjacency, near: Profile, far: Profile, x: int, y: int, kind: int) -> None:
     """A directed edge whose reverse exists leaves the two nodes adjacent."""
     linked = between(graph, np.int64(x), np.int64(y))
-    hide = linked != 0 and (kind != DIRECTED or linked == OUT)
-    begin(graph, near, np.int64(x), np.int64(y) if hide else -1)
-    begin(graph, far, np.int64(y), np.int64(x) if hide else -1)
+    skips = linked != 0 and (kind != DIRECTED or linked == OUT)
+    begin(graph, near, np.int64(x), np.int64(y) if skips else -1)
+    begin(graph, far, np.int64(y), np.int64(x) if skips else -1)
 
 
 @kernel
@@ -65,12 +66,12 @@ def walk_index(
         x, y = pairs[index, 0], pairs[index, 1]
         if kind == UNDIRECTED and key(graph, x) > key(graph, y):
             x, y = y, x
-        if which == KATZ:  # walks follow directions, so the reverse edge cannot help, and is hidden too
+        if which == KATZ:  # walks follow directions, so the reverse edge cannot help, and is skipped too
             _begin_both(graph, near, far, x, y, UNDIRECTED)
         else:
             _begin_both(graph, near, far, x, y, kind)
         follow = which == KATZ and kind == DIRECTED
-        for _ in range(3 if which == KATZ else STEPS):
+        for _ in range(KATZ_STEPS if which == KATZ else STEPS):
             advance(graph, near, BUDGET, OUT if follow else BOTH, which != KATZ)
             advance(graph, far, BUDGET, IN if follow else BOTH, which != KATZ)
         total = 0.0
@@ -86,7 +87,7 @@ def walk_index(
 @step
 def _meeting(near: Profile, far: Profile, here: int, there: int, kind: int, which: int) -> float:
     """What the walks that meet at one node add to the index."""
-    steps, size = near.state[0], max(degree_at(far, there), 1)
+    steps, size = near.state[STEPS_TAKEN], max(degree_at(far, there), 1)
     damping = KATZ_DAMPING if which == KATZ else PAGERANK_DAMPING if which == PAGERANK else np.sqrt(SIMRANK_DECAY)
     total, weight = 0.0, 1.0
     for length in range(1, 2 * steps + 1):

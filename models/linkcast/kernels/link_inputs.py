@@ -8,7 +8,7 @@ from linkcast.kernels import walks
 from linkcast.kernels.adjacency import IN, OUT, Adjacency, between, degree, key, links
 from linkcast.kernels.jit import kernel, step
 from linkcast.kernels.moments import as_of
-from linkcast.kernels.profiles import ROOT, Profile
+from linkcast.kernels.profiles import ROOT, Profile, skips_a_link
 from linkcast.kernels.scales import label_nodes, merge_nodes
 from linkcast.kernels.subgraphs import Subgraphs, Workspace, choose_nodes, link_nodes, write_inputs, write_rows
 from linkcast.kernels.walks import END_FEATURES, PAIR_FEATURES, REVERSE, meet, meet_directed, walk
@@ -48,12 +48,13 @@ def describe_pairs(
     subgraphs.starts[0] = subgraphs.offsets[0] = 0
     for index in range(len(pairs)):
         source, target = np.int64(pairs[index, 0]), np.int64(pairs[index, 1])
-        graph, moved = as_of(whole, moments[index]), index == 0 or moments[index] != moments[index - 1]
+        graph = as_of(whole, moments[index])
+        moved = index == 0 or moments[index] != moments[index - 1]
         linked = between(graph, source, target)
         for end in range(2):
             profile, root, other = (first, source, target) if end == 0 else (second, target, source)
-            # One walk from a node serves all the pairs in a row that hide none of its links.
-            if moved or profile.nodes[ROOT] != root or linked or profile.state[1] >= 0:
+            # One walk from a node serves all the pairs in a row that skip none of its links.
+            if moved or profile.nodes[ROOT] != root or linked or skips_a_link(profile):
                 walk(graph, profile, root, other if linked else -1, recipe.budgets, ends[end])
         ranks = (degree(graph, source), key(graph, source)), (degree(graph, target), key(graph, target))
         swapped[index] = swap = int(recipe.undirected and ranks[0] > ranks[1])

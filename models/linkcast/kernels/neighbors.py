@@ -19,6 +19,7 @@ from linkcast.kernels.ids import mix
 from linkcast.kernels.jit import inline, kernel, step
 
 _ENTRIES_A_SEARCH = 64  # reading this many entries in a run costs about as much as looking for one pair
+_MOST_DRAWS = 64  # to find an entry that is no ECHO; at worst half of a row's are
 
 
 @kernel
@@ -63,7 +64,7 @@ def pick_neighbors(graph: Adjacency, nodes: np.ndarray, draws: np.ndarray, picke
     for index in range(len(nodes)):
         start, stop = front(graph, nodes[index])
         draw = draws[index]
-        for _ in range(64):
+        for _ in range(_MOST_DRAWS):
             entry = start + draw % (stop - start)
             if not graph.marks[entry] & ECHO:
                 break

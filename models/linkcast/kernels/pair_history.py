@@ -2,7 +2,7 @@
 
 An end's trail is its newest links, the seeds, and the newest entries of their rows, the peers. The other end's newest
 links are then read against that trail: which are seeds, which are peers, and which were made just before or after a
-link with a seed. Recency is given as 1 / age and a liking as 2 + liking, so that 0 means none.
+link with a seed. Recency is given as 1 / age and a liking as RAISED + liking, so that 0 means none.
 """
 
 from typing import NamedTuple
@@ -13,18 +13,24 @@ from linkcast.kernels.adjacency import BOTH, IN, NO_ORDER, OUT, Adjacency, bisec
 from linkcast.kernels.clock import Clock, Taste, age, freshness, liking, seconds
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.moments import as_of
-from linkcast.kernels.subgraphs import Subgraphs
+from linkcast.kernels.prefetch import prefetch
+from linkcast.kernels.subgraphs import Subgraphs, first_scale
 
 READ, PEER_ENTRIES, WINDOW = 64, 512, 8  # entries of an end's row; of its seeds' rows in all; either side of a link
 RECENT_DECAY, LONG_DECAY = 0.7, 0.95
 PRESENT_OCTAVE, QUICK_OCTAVE, SLOW_OCTAVE = 2, 7, 12
 SESSION = 1800e6  # microseconds between two links, at which they count half as one visit
+RAISED = 2
+SECOND = 1e6  # in moments
+SHARING_SEEDS = 12  # with times, a seed gets at least one part in so many of the budget that is left
 MOST_GAINED = 4000  # under the size of a row's sample
 GAIN_OCTAVES, AGED = (4, 7, 10, 13, 16), (0, 1, 4, 16)
 
 # A trail's sums: for a seed, and then for a peer.
 LAST, RECENT, LONG, LIKED, DISLIKED, PEER, PEER_RECENT, PEER_FRESH, AGREED, DISAGREED = range(10)
 SUMS = 10
+# A trail's counts: one past the last place, the same for seeds, and the reverse edge's rank from the newest, or 0.
+PLACES_END, SEEDS_END, REVERSE_RANK = range(3)
 
 # Time, for one end: links gained in the last 2 ** n edges, the ages of some, and their freshness by direction.
 GAINED, AGES, SECONDS, FIRST_AGE, FIRST_SECONDS, QUICK, SLOW, LAST_INBOUND, GAP = 0, 5, 9, 13, 14, 15, 17, 19, 20
@@ -32,9 +38,8 @@ END_TIMES = 21
 # Time, for one end's links against the other's trail. SHARED_BY_DIRECTION has four columns.
 SHARED_RECENT, SHARED_QUICK, SHARED_SLOW, SHARED_TOGETHER, SHARED_BY_DIRECTION = range(5)
 MET, MET_BEST, MET_RECENT, MET_FRESH, MET_QUICK, MET_SLOW = range(8, 14)
-NEAR_LAST, NEAR_RECENT, NEAR_LONG, AFTER_LAST, AFTER_RECENT, NEAR_SESSION, NEAR_FRESH, NEAR_END, NEAR_ANY = range(
-    14, 23
-)
+NEAR_LAST, NEAR_RECENT, NEAR_LONG, AFTER_LAST, AFTER_RECENT = range(14, 19)
+NEAR_SESSION, NEAR_FRESH, NEAR_END, NEAR_ANY = range(19, 23)
 VIEW_TIMES = 23
 # Time, for a directed pair's reverse edge. Its two places are among the links of each end.
 REVERSE_AGE, REVERSE_SECONDS, REVERSE_PLACES = range(3)
@@ -63,7 +68,7 @@ class Trail(NamedTuple):
     nodes: np.ndarray  # int32[places]
     sums: np.ndarray  # float32[places, SUMS]
     entries: np.ndarray  # int64[READ + 1]: of each seed, its newest in the end's row
-    counts: np.ndarray  # int64[3]: one past the last place, the same for seeds, and the reverse edge's place or 0
+    counts: np.ndarray  # int64[3]
     times: np.ndarray  # float32[END_TIMES]
     weights: np.ndarray  # float32[END_WEIGHTS]
 
@@ -104,10 +109,15 @@ def _clock(cutoffs: np.ndarray) -> Clock:
 def _reach(trail: Trail, node: int) -> int:
     place = np.uint32(trail.places[np.uint32(node)])
     if not place:
-        place = np.uint32(trail.counts[0])
+        place = np.uint32(trail.counts[PLACES_END])
         trail.places[np.uint32(node)], trail.nodes[place] = place, node
-        trail.counts[0] += 1
+        trail.counts[PLACES_END] += 1
     return place
+
+
+@inline
+def _is_seed(trail: Trail, place: int) -> bool:
+    return 0 < place < trail.counts[SEEDS_END]
 
 
 @inline
@@ -116,9 +126,18 @@ def _pull(liked: float) -> float:
     return min(np.float32(1) + liked, np.float32(1))
 
 
+@inline
+def _prefetch_row(graph: Adjacency, node: int) -> None:
+    newest = row(graph, node)[1] - 1
+    prefetch(graph.neighbors, newest)
+    prefetch(graph.moments, newest)
+    prefetch(graph.marks, newest)
+    prefetch(graph.weights, newest)
+
+
 @step
 def _clear(trail: Trail) -> None:
-    for place in range(np.uint64(1), np.uint64(trail.counts[0])):
+    for place in range(np.uint64(1), np.uint64(trail.counts[PLACES_END])):
         trail.places[np.uint32(trail.nodes[place])] = 0
         for column in range(SUMS):
             trail.sums[place, column] = 0
@@ -126,7 +145,7 @@ def _clear(trail: Trail) -> None:
         trail.times[column] = 0
     for column in range(END_WEIGHTS):
         trail.weights[column] = 0
-    trail.counts[0], trail.counts[2] = 1, 0
+    trail.counts[PLACES_END], trail.counts[REVERSE_RANK] = 1, 0
 
 
 @step
@@ -143,21 +162,23 @@ def _read_seeds(
         other, direction, moment = graph.neighbors[entry], graph.marks[entry] & BOTH, graph.moments[entry]
         if other == partner:
             if direction == way:
-                trail.counts[2] = read + 1
+                trail.counts[REVERSE_RANK] = read + 1
             continue
         liked, inward = liking(graph, recipe.taste, entry), int(direction == IN)
         trail.weights[(LIKED_SHARE if liked > 0 else DISLIKED_SHARE) + inward] += abs(liked)
         trail.times[QUICK + inward] += freshness(clock, moment, clock.quick) ** 2
         trail.times[SLOW + inward] += freshness(clock, moment, clock.slow) ** 2
         if read == 0:
-            newest, trail.weights[LAST_LIKING], trail.times[LAST_INBOUND] = np.float64(moment), 2 + liked, inward
+            newest = np.float64(moment)
+            trail.weights[LAST_LIKING], trail.times[LAST_INBOUND] = RAISED + liked, inward
         if read == 1:
-            trail.times[GAP] = 1 / (1 + (newest - moment) / 1e6)
+            trail.times[GAP] = 1 / (1 + (newest - moment) / SECOND)
         if aged < len(AGED) and read == AGED[aged]:
             trail.times[AGES + aged] = 1 / age(clock, moment)
             trail.times[SECONDS + aged] = 1 / (1 + seconds(clock, moment))
             aged += 1
         if not trail.places[np.uint32(other)]:
+            _prefetch_row(graph, other)
             place, pull = _reach(trail, other), _pull(liked)
             sums, trail.entries[place] = trail.sums[place], entry
             sums[LAST], sums[RECENT], sums[LONG] = pull * recent * (read == 0), pull * recent, pull * long
@@ -165,7 +186,7 @@ def _read_seeds(
             if recipe.timed:
                 recent, long = recent * np.float32(RECENT_DECAY), long * np.float32(LONG_DECAY)
         read += 1
-    trail.counts[1] = trail.counts[0]
+    trail.counts[SEEDS_END] = trail.counts[PLACES_END]
     for column in range(LAST_LIKING):
         trail.weights[column] /= max(read, 1)
 
@@ -191,15 +212,15 @@ def _count_gains(graph: Adjacency, clock: Clock, node: int, partner: int, out: n
 @step
 def _read_peers(graph: Adjacency, trail: Trail, recipe: Recipe, clock: Clock, node: int) -> None:
     """The newest seeds get most of the budget, and pass on what they cannot use."""
-    budget, seeds = PEER_ENTRIES, trail.counts[1]
+    budget, seeds = PEER_ENTRIES, trail.counts[SEEDS_END]
     for seed in range(1, seeds):
-        weights, liked = trail.sums[seed], liking(graph, recipe.taste, trail.entries[seed])
+        seed_sums, liked = trail.sums[seed], liking(graph, recipe.taste, trail.entries[seed])
         start, stop = row(graph, trail.nodes[seed])
-        share = budget // (min(seeds - seed, 12) if recipe.timed else seeds - seed)
+        share = budget // (min(seeds - seed, SHARING_SEEDS) if recipe.timed else seeds - seed)
         read = min(stop - start, share)
         budget -= read
-        root = np.float32((read / max(stop - start, 1)) ** 0.25 / np.sqrt(max(read, 1)))  # a hub says less
-        long, recent = weights[LONG] * root, weights[RECENT] * root
+        each = np.float32((read / max(stop - start, 1)) ** 0.25 / np.sqrt(max(read, 1)))  # a hub says less
+        long, recent = seed_sums[LONG] * each, seed_sums[RECENT] * each
         for entry in range(np.uint32(stop - read), np.uint32(stop)):
             other = graph.neighbors[entry]
             if other != node:
@@ -207,7 +228,7 @@ def _read_peers(graph: Adjacency, trail: Trail, recipe: Recipe, clock: Clock, no
                 sums[PEER] += long
                 sums[PEER_RECENT] += recent
                 sums[PEER_FRESH] += long * freshness(clock, graph.moments[entry], clock.slow)
-                agreement = liked * liking(graph, recipe.taste, entry) * root
+                agreement = liked * liking(graph, recipe.taste, entry) * each
                 sums[AGREED] += max(agreement, np.float32(0))
                 sums[DISAGREED] += max(-agreement, np.float32(0))
 
@@ -249,7 +270,7 @@ def _add_near(
         place = np.uint32(trail.places[np.uint32(found)])
         if found == end:
             times[NEAR_END] += fresh / max(abs(beside - center), 1)
-        elif 0 < place < trail.counts[1]:
+        elif _is_seed(trail, place):
             sums, amount = trail.sums[place], np.float32(1) / np.float32(max(abs(beside - center), 1))
             apart = abs(np.float64(graph.moments[np.uint32(beside)]) - moment)
             times[NEAR_LAST] += amount * sums[LAST]
@@ -277,6 +298,8 @@ def _view(
 ) -> None:
     """The newest links of `other`, against the trail of `end`."""
     start, entry = row(graph, other)
+    for ahead in range(max(start, entry - READ), entry):
+        _prefetch_row(graph, graph.neighbors[ahead])
     read = 0
     while entry > start and read < READ:
         entry -= 1
@@ -285,7 +308,7 @@ def _view(
             continue
         read += 1
         place, slow = np.uint32(trail.places[np.uint32(node)]), freshness(clock, moment, clock.slow)
-        if 0 < place < trail.counts[1]:
+        if _is_seed(trail, place):
             _add_shared(graph, trail, recipe, clock, place, entry, times, weights)
         if place:
             first, last = row(graph, node)
@@ -318,10 +341,10 @@ def _describe_nodes(
     for at in range(len(nodes)):
         place = trail.places[nodes[at]]
         times[at, 2 + end] = trail.sums[place, PEER_FRESH]
-        if 0 < place < trail.counts[1]:
+        if _is_seed(trail, place):
             entry = trail.entries[place]
             times[at, end] = 1 / age(clock, graph.moments[entry])
-            weights[at, end] = 2 + liking(graph, recipe.taste, entry)
+            weights[at, end] = RAISED + liking(graph, recipe.taste, entry)
 
 
 @kernel
@@ -339,21 +362,17 @@ def describe_history(
     weights: Block,
 ) -> None:
     """Fill the two blocks. Each pair has its moment, whether its ends change places, and its clock's cutoffs."""
-    scales, was_linked = (len(subgraphs.starts) - 1) // max(len(pairs), 1), True
+    was_linked = True
     for index in range(len(pairs)):
         graph, clock, swap = as_of(whole, moments[index]), _clock(cutoffs[index]), int(swapped[index])
         own, reverse = find_pair(graph, pairs[index, 0], pairs[index, 1])
         linked = max(own, reverse) >= 0
-        start = subgraphs.starts[index * scales]
-        stop = subgraphs.starts[index * scales + 1] if scales else start
+        start, stop = first_scale(subgraphs, len(pairs), index)
         for end in range(2):
-            trail, node, partner = (
-                first if end == 0 else second,
-                np.int64(pairs[index, end]),
-                np.int64(pairs[index, 1 - end]),
-            )
-            walks, side = end == 0 or recipe.undirected, end ^ swap
-            # One trail serves all the pairs in a row that hide none of its links.
+            trail, side = second if end else first, end ^ swap
+            node, partner = np.int64(pairs[index, end]), np.int64(pairs[index, 1 - end])
+            walks = end == 0 or recipe.undirected
+            # One trail serves all the pairs in a row that skip none of its links.
             if linked or was_linked or node != pairs[index - 1, end] or moments[index] != moments[index - 1]:
                 _read_seeds(graph, trail, recipe, clock, node, partner, np.int64(OUT if end else IN))
                 if recipe.timed:
@@ -368,10 +387,10 @@ def describe_history(
                 _view(graph, trail, recipe, clock, node, partner, times.views[index, side], weights.views[index, side])
             chosen = subgraphs.origins[start:stop]
             _describe_nodes(graph, trail, recipe, clock, chosen, times.nodes[start:], weights.nodes[start:], side)
-            if graph.directed and trail.counts[2]:
-                times.reverse[index, REVERSE_PLACES + end] = 1 / trail.counts[2]
+            if graph.directed and trail.counts[REVERSE_RANK]:
+                times.reverse[index, REVERSE_PLACES + end] = 1 / trail.counts[REVERSE_RANK]
         if graph.directed and reverse >= 0:
             times.reverse[index, REVERSE_AGE] = 1 / age(clock, graph.moments[reverse])
             times.reverse[index, REVERSE_SECONDS] = 1 / (1 + seconds(clock, graph.moments[reverse]))
-            weights.reverse[index, 0] = 2 + liking(graph, recipe.taste, reverse)
+            weights.reverse[index, 0] = RAISED + liking(graph, recipe.taste, reverse)
         was_linked = linked

@@ -11,11 +11,13 @@ import numpy as np
 
 from linkcast.kernels.adjacency import BOTH, ECHO, Adjacency, degree, follows, row
 from linkcast.kernels.jit import inline, step
+from linkcast.kernels.prefetch import prefetch
 from linkcast.kernels.scratch import scratch
 
 MOST_STEPS = 6
 MOST_PLACES = 1 << 16  # the budgets of one profile's steps must sum to less
 NOWHERE, ROOT = 0, 1  # places
+STEPS_TAKEN, PARTNER, ROOT_NODE = range(3)  # of a profile's state
 _BUCKETS, _BUCKET_SHIFT, _ONE = 128, 21, 0x3F800000  # four buckets an octave below 1.0, from the bits of a float32
 
 
@@ -29,7 +31,7 @@ class Profile(NamedTuple):
     mass: np.ndarray  # float32[steps + 1, places]: the probability or number of walks that stand here
     hits: np.ndarray  # float32[steps + 1, places]: how many frontier nodes led here
     ends: np.ndarray  # int64[steps + 1]: one past the last place found by each step
-    state: np.ndarray  # int64[3]: the steps taken, and the two ends of the hidden edge (or -1)
+    state: np.ndarray  # int64[3]: the steps taken, and the partner (or -1) and the root
     frontier: np.ndarray  # int32[places + 1, 2]: the last step's places with the entries read of each, then NOWHERE
     buckets: np.ndarray  # int64[_BUCKETS]
 
@@ -62,7 +64,12 @@ def _new_profile(size: int) -> Profile:
 @inline
 def reached(profile: Profile) -> int:
     """One past the last place in use."""
-    return profile.ends[profile.state[0]]
+    return profile.ends[profile.state[STEPS_TAKEN]]
+
+
+@inline
+def skips_a_link(profile: Profile) -> bool:
+    return profile.state[PARTNER] >= 0
 
 
 @inline
@@ -72,7 +79,7 @@ def place_of(profile: Profile, node: int) -> int:
 
 @inline
 def degree_at(profile: Profile, place: int) -> int:
-    """The degree without the hidden edge."""
+    """The degree without the link of the root and its partner."""
     return profile.rows[np.uint32(place), 1]
 
 
@@ -87,10 +94,11 @@ def _look_up_rows(graph: Adjacency, profile: Profile, first: int, stop: int) -> 
         node = profile.nodes[place]
         profile.rows[place, 0], profile.rows[place, 2] = row(graph, node)
         profile.rows[place, 1] = degree(graph, node)
-    for end in range(2 if profile.state[1] >= 0 else 0):
-        place = place_of(profile, profile.state[1 + end])
-        if place >= first:
-            profile.rows[place, 1] -= 1
+    if skips_a_link(profile):
+        for end in (profile.state[PARTNER], profile.state[ROOT_NODE]):
+            place = place_of(profile, end)
+            if place >= first:
+                profile.rows[place, 1] -= 1
 
 
 @step
@@ -104,25 +112,26 @@ def note_directions(graph: Adjacency, profile: Profile) -> None:
 
 
 @step
-def begin(graph: Adjacency, profile: Profile, root: int, hidden: int) -> None:
-    """Start walks at `root`. If `hidden` is not -1, it is a neighbor whose link with the root they never see."""
+def begin(graph: Adjacency, profile: Profile, root: int, partner: int) -> None:
+    """Start walks at `root`. If `partner` is not -1, it is a neighbor whose link with the root they never see."""
     count = np.uint32(reached(profile))
     for place in range(np.uint32(ROOT), count):
         profile.places[np.uint32(profile.nodes[place])] = NOWHERE
-    for level in range(profile.state[0] + 1):
+    for level in range(profile.state[STEPS_TAKEN] + 1):
         for place in range(np.uint32(profile.ends[level])):
             profile.mass[level, place] = 0
         for place in range(np.uint32(profile.ends[level])):
             profile.hits[level, place] = 0
-    profile.state[0], profile.state[1], profile.state[2] = 0, hidden, root
-    profile.places[root], profile.nodes[ROOT], profile.mass[0, ROOT], profile.ends[0] = ROOT, root, 1, ROOT + 1
+    profile.state[STEPS_TAKEN], profile.state[PARTNER], profile.state[ROOT_NODE] = 0, partner, root
+    profile.places[root], profile.nodes[ROOT] = ROOT, root
+    profile.mass[0, ROOT], profile.ends[0] = 1, ROOT + 1
     _look_up_rows(graph, profile, np.int64(ROOT), np.int64(ROOT + 1))
 
 
 @step
 def _choose_frontier(profile: Profile, budget: int) -> int:
     """List the places to walk on from, with how many entries of each to read."""
-    mass, frontier, buckets = profile.mass[profile.state[0]], profile.frontier, profile.buckets
+    mass, frontier, buckets = profile.mass[profile.state[STEPS_TAKEN]], profile.frontier, profile.buckets
     count, cost, total = np.uint32(0), 0, np.float32(0)
     for place in range(np.uint32(ROOT), np.uint32(reached(profile))):
         size = degree_at(profile, place) if mass[place] > 0 else 0
@@ -132,6 +141,7 @@ def _choose_frontier(profile: Profile, budget: int) -> int:
         total += mass[place]
     if cost <= budget:
         return count
+    # Too much to read. Sort the rows into buckets by mass an entry, and read the best buckets that the budget buys.
     for bucket in range(_BUCKETS):
         buckets[bucket] = 0
     for index in range(count):
@@ -159,16 +169,18 @@ def _choose_frontier(profile: Profile, budget: int) -> int:
 @step
 def advance(graph: Adjacency, profile: Profile, budget: int, direction: int, as_probability: bool) -> None:
     """Take one step, along the entries that point in `direction` (BOTH: any)."""
-    level, first = profile.state[0], reached(profile)
+    level, first = profile.state[STEPS_TAKEN], reached(profile)
     before, mass, hits = profile.mass[level], profile.mass[level + 1], profile.hits[level + 1]
     places, nodes, count = profile.places, profile.nodes, np.uint32(first)
     chosen = _choose_frontier(profile, budget)
     profile.frontier[chosen, 0] = NOWHERE
     for index in range(chosen):
+        prefetch(graph.neighbors, row_at(profile, profile.frontier[index, 0])[1] - 1)
+    for index in range(chosen):
         source = np.uint32(profile.frontier[index, 0])
         share = before[source] / np.float32(degree_at(profile, source)) if as_probability else before[source]
-        owner, hidden, root = nodes[source], profile.state[1], profile.state[2]
-        skipped = hidden if owner == root else root if owner == hidden else -1
+        owner, partner, root = nodes[source], profile.state[PARTNER], profile.state[ROOT_NODE]
+        skipped = partner if owner == root else root if owner == partner else -1
         start, entry = row_at(profile, source)
         left = np.int64(profile.frontier[index, 1])
         while left > 0 and entry > start:
@@ -187,5 +199,5 @@ def advance(graph: Adjacency, profile: Profile, budget: int, direction: int, as_
             count = np.uint32(count + (known == NOWHERE))
             mass[place] += share
             hits[place] += np.float32(1)
-    profile.state[0], profile.ends[level + 1] = level + 1, count
+    profile.state[STEPS_TAKEN], profile.ends[level + 1] = level + 1, count
     _look_up_rows(graph, profile, first, np.int64(count))

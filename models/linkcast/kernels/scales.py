@@ -21,7 +21,7 @@ def label_nodes(first: int, size: int, as_seal: bool, work: Workspace, out: Subg
             distances[number] = -1
         distances[0] = distances[1] = 0
         queue[0], head, tail = end, 0, 1
-        while head < tail:
+        while head < tail < size - 1:  # a full queue holds all but the other end
             number = queue[head]
             head += 1
             for entry in range(np.uint32(out.offsets[first + number] + 1), np.uint32(out.offsets[first + number + 1])):
@@ -30,10 +30,10 @@ def label_nodes(first: int, size: int, as_seal: bool, work: Workspace, out: Subg
                     distances[other], queue[tail] = distances[number] + 1, other
                     tail += 1
     for number in range(size):
-        near, far = work.numbers[0, number], work.numbers[1, number]
-        total = near + far
+        to_x, to_y = work.numbers[0, number], work.numbers[1, number]
+        nearer, total = min(to_x, to_y), to_x + to_y
         beyond = total // 2 * (total // 2 + total % 2 - 1) if as_seal else total
-        out.labels[first + number] = min(1 + min(near, far) + beyond, LABELS - 1) if min(near, far) >= 0 else 0
+        out.labels[first + number] = min(1 + nearer + beyond, LABELS - 1) if nearer >= 0 else 0
 
 
 @step

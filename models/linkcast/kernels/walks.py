@@ -18,6 +18,7 @@ from linkcast.kernels.profiles import (
 
 STEPS = 4  # from each end, so walks of up to twice this length meet
 MOST_SEARCHES = 64  # in a row too long to be read whole
+FEWEST_READ = 8  # entries of each neighbor's row, for the directed paths
 
 # The features of one end.
 DEGREE, OUT_DEGREE, IN_DEGREE, NEIGHBOR_DEGREES, LEAVES, LARGEST_NEIGHBOR, TRIANGLES, CLOSURE, SQUARES = range(9)
@@ -43,11 +44,11 @@ def feature_count(directed: bool) -> int:
 
 
 @step
-def walk(graph: Adjacency, profile: Profile, root: int, hidden: int, budgets: np.ndarray, out: np.ndarray) -> None:
+def walk(graph: Adjacency, profile: Profile, root: int, partner: int, budgets: np.ndarray, out: np.ndarray) -> None:
     """Make the profile of walks that never return to `root`, and describe it in `out`."""
     for column in range(END_FEATURES):
         out[column] = 0
-    begin(graph, profile, root, hidden)
+    begin(graph, profile, root, partner)
     for level in range(1, STEPS + 1):
         advance(graph, profile, budgets[level - 1], np.int64(BOTH), np.bool_(True))
         mass = profile.mass[level]
@@ -163,15 +164,21 @@ def _shared(graph: Adjacency, small: Profile, large: Profile, out: np.ndarray) -
             out[BEST_SHARED] = max(out[BEST_SHARED], 1 / size)
 
 
+@inline
+def _points(direction: int, pattern: int, link: int) -> int:
+    """1 if a link points as a pattern asks. That has a bit for each link of a path, last first: 0 OUT, and 1 IN."""
+    return direction >> (pattern >> link & 1) & 1
+
+
 @step
 def meet_directed(graph: Adjacency, x: Profile, y: Profile, budget: int, out: np.ndarray) -> None:
     """Count the short paths from x to y apart for each pattern of directions, reading at most `budget` entries."""
-    each = max(budget // max(x.ends[1] - ROOT - 1, 1), 8)
+    each = max(budget // max(x.ends[1] - ROOT - 1, 1), FEWEST_READ)
     for place in range(ROOT + 1, x.ends[1]):
         first, size = direction_to(x, place), degree_at(x, place)
         last = direction_to(y, place_of(y, x.nodes[place]))
         for pattern in range(4 if last else 0):
-            if (first >> (pattern >> 1)) & (last >> (pattern & 1)) & 1:
+            if _points(first, pattern, 1) & _points(last, pattern, 0):
                 out[DIRECTED_SHARED + pattern] += 1
                 out[DIRECTED_SHARED + 4 + pattern] += 1 / size
         start, entry = row_at(x, place)
@@ -184,5 +191,5 @@ def meet_directed(graph: Adjacency, x: Profile, y: Profile, budget: int, out: np
             if arriving:
                 middle, weight = graph.marks[entry], np.sqrt(size / degree_at(y, there)) / min(size, each)
                 for pattern in range(8):
-                    if (first >> (pattern >> 2)) & (middle >> (pattern >> 1 & 1)) & (arriving >> (pattern & 1)) & 1:
+                    if _points(first, pattern, 2) & _points(middle, pattern, 1) & _points(arriving, pattern, 0):
                         out[DIRECTED_PATHS + pattern] += weight

@@ -50,17 +50,15 @@ def read_history(asked: Asked, timed: bool, taste: Taste) -> dict[str, Columns]:
     graph, pairs, moments, swapped, subgraphs, without_reverse = asked
     times, weights = (_new_block(asked, *columns) for columns in (_TIMES, _WEIGHTS))
     cutoffs = _cutoffs(graph, pairs, moments) if timed else np.zeros((len(pairs), OCTAVES), np.int64)
-    recipe, trails = (
-        history.Recipe(graph.kind is Kind.UNDIRECTED, timed, taste),
-        scratch(history.new_trails, graph.size),
-    )
+    recipe = history.Recipe(graph.kind is Kind.UNDIRECTED, timed, taste)
+    trails = scratch(history.new_trails, graph.size)
     history.describe_history(
         graph.adjacency, pairs, moments, swapped, cutoffs, subgraphs, recipe, *trails, times, weights
     )
     read = {}
     for name, block in (("time", times), ("weights", weights)):
         block.reverse[:without_reverse] = 0
-        parts = block[:3] if graph.kind is Kind.DIRECTED else block[:2]
+        parts = [block.ends, block.views, *([block.reverse] if graph.kind is Kind.DIRECTED else [])]
         read[name] = Columns(np.hstack([part.reshape(len(pairs), -1) for part in parts]), block.nodes)
     return read
 
@@ -79,7 +77,7 @@ def read_likeness(asked: Asked, timed: bool, taste: Taste, topics: Projection) -
         swapped,
         subgraphs,
         features,
-        topics.map(graph),
+        likeness.batch_topics(topics.map(graph)),
         recipe,
         *work,
         cosines,
@@ -101,13 +99,14 @@ def _new_block(asked: Asked, end: int, view: int, reverse: int, node: int) -> hi
 def _cutoffs(graph: Graph, pairs: np.ndarray, moments: np.ndarray) -> np.ndarray:
     """int64[pairs, OCTAVES]: the moments of the edges that are 2 ** i old, not counting the pair's own."""
     timeline, own = graph.timeline, np.empty(len(pairs), np.int64)
+    if not len(timeline):
+        return np.zeros((len(pairs), OCTAVES), np.int64)
     link_moments(graph.adjacency, pairs, own)
-    own[(own == NO_ORDER) | (own >= moments)] = LATEST
+    own[(own == NO_ORDER) | (own >= moments)] = LATEST  # it is not among the edges that are counted
     # Only a snapshot that was never written to is read at earlier moments.
     earlier = np.where(moments == LATEST, len(timeline), timeline.base.moments.searchsorted(moments))
     counts, rows = np.unique(earlier - (own != LATEST), return_inverse=True)
-    if not len(timeline):
-        return np.zeros((len(pairs), OCTAVES), np.int64)
+    # In a timeline without the pair's own edge, each later edge would stand one place earlier.
     places = np.maximum(counts[:, None] - _OCTAVE_AGES, 0)
     both = np.stack([places, np.minimum(places + 1, len(timeline) - 1)])
     usual, later = timeline.take(both.ravel()).moments.reshape(both.shape)[:, rows]

@@ -7,9 +7,12 @@ from torch.nn import functional
 from linkcast.kernels.scales import LABELS
 from linkcast.kernels.subgraphs import DIRECTIONS, input_count
 from linkcast.learning.squash import Squash
-from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
+from linkcast.links.layers import Batch, highest_nodes, neighbor_sum, subgraph_sum
 
 CHANNELS = 32
+SUM_SCALE = 0.2  # brings the sum over a subgraph's nodes near the size of one node's state
+MIXED_CHANNELS, SWEPT_NODES = 16, 5  # DGCNN's: what the first 1-D convolution gives, and how far the second reads
+_MINUS_ONE = torch.tensor(-1.0)
 
 
 class EndsBranch(nn.Module):
@@ -24,11 +27,14 @@ class EndsBranch(nn.Module):
         self.own, self.neighbors = nn.Linear(CHANNELS, CHANNELS), nn.Linear(CHANNELS, CHANNELS, bias=False)
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.inputs(self.squash(batch.inputs)).add_(self.labels.index_select(0, batch.labels)).relu_()
-        around = neighbor_sum(states, batch) * batch.offsets.diff().float().rsqrt_()[:, None]
+        # A product that adds to what is there spares a pass over the nodes, so the bias goes in with the labels.
+        states = (self.labels + self.inputs.bias).index_select(0, batch.labels)
+        states = states.addmm_(self.squash(batch.inputs), self.inputs.weight.T).relu_()
+        around = neighbor_sum(states, batch).mul_(batch.row_sizes().rsqrt_())
         states = self.own(states).addmm_(around, self.neighbors.weight.T).relu_()
-        first, pooled = batch.starts[:-1], subgraph_sum(states, batch) * 0.2
-        return torch.cat([states.index_select(0, first), states.index_select(0, first + 1), pooled], 1)
+        first = batch.starts[:-1]
+        ends = states.index_select(0, first), states.index_select(0, first + 1)
+        return torch.cat([*ends, subgraph_sum(states, batch) * SUM_SCALE], 1)
 
 
 class SortBranch(nn.Module):
@@ -38,27 +44,40 @@ class SortBranch(nn.Module):
     """
 
     def __init__(self, directed: bool, kept: int) -> None:
-        from torch_geometric.nn import SortAggregation  # over a second to import, which the default is spared
-
         super().__init__()
         self.labels = nn.Parameter(nn.init.xavier_uniform_(torch.empty(LABELS, CHANNELS), gain=2))
         self.directions = nn.Linear(input_count(directed) - DIRECTIONS, CHANNELS, bias=False) if directed else None
         self.convolutions = nn.ModuleList(nn.Linear(CHANNELS, width) for width in (CHANNELS, CHANNELS, 1))
-        self.mix, self.pool, self.sweep = nn.Linear(3 * CHANNELS + 1, 16), SortAggregation(kept), nn.Conv1d(16, 32, 5)
-        self.width = 32 * (kept // 2 - 4)
+        self.mix = nn.Linear(3 * CHANNELS + 1, MIXED_CHANNELS)
+        self.sweep = nn.Conv1d(MIXED_CHANNELS, CHANNELS, SWEPT_NODES)
+        self.twos = kept // 2  # max pooling takes the sorted nodes two at a time
+        self.width = CHANNELS * (self.twos - SWEPT_NODES + 1)
 
     def forward(self, batch: Batch) -> Tensor:
-        states, norm = self.labels.index_select(0, batch.labels), 1 / batch.offsets.diff()[:, None]
+        *layers, keys = self._convolve(batch)
+        # The first 1-D convolution reads one node at a time, so it can come before the sort, which then moves less.
+        *of_layers, of_keys = self.mix.weight.T.split(CHANNELS)
+        mixed = torch.addcmul(self.mix.bias, keys, of_keys)
+        for layer, weights in zip(layers, of_layers, strict=True):
+            mixed.addmm_(layer, weights)
+        padded = functional.pad(mixed, (0, 0, 0, 1))  # a row of zeros fills out the small subgraphs
+        nodes = highest_nodes(keys[:, 0], batch, 2 * self.twos)
+        pooled = torch.maximum(*(padded.index_select(0, nodes[:, first::2].flatten()) for first in range(2))).relu_()
+        return self.sweep(pooled.view(-1, self.twos, MIXED_CHANNELS).transpose(1, 2)).relu_().flatten(1)
+
+    def _convolve(self, batch: Batch) -> list[Tensor]:
+        """Each layer is the tanh of a linear map of the mean over a node and its neighbors."""
+        states = self.labels.index_select(0, batch.labels)
         if self.directions:
             states = states + self.directions(batch.inputs[:, DIRECTIONS : input_count(True)].sign())
-        layers = [_tanh(neighbor_sum(states, batch) * norm)]
+        twice_mean = 2 / batch.row_sizes()
+        layers = [_tanh_of_half(neighbor_sum(states, batch).mul_(twice_mean))]
         for convolution in self.convolutions:
-            layers.append(_tanh(convolution(neighbor_sum(layers[-1], batch) * norm)))
-        # The first 1-D convolution reads one node at a time, so it can come before the sort, which then moves less.
-        mixed = torch.cat([self.mix(torch.cat(layers, 1)).relu_(), layers[-1]], 1)
-        rows = self.pool(mixed, batch.owners().long(), dim_size=len(batch.starts) - 1).unflatten(1, (-1, 17))
-        return self.sweep(functional.max_pool1d(rows[:, :, :16].transpose(1, 2), 2)).relu_().flatten(1)
+            summed = neighbor_sum(functional.linear(layers[-1], convolution.weight), batch)
+            layers.append(_tanh_of_half(torch.addcmul(2 * convolution.bias, summed, twice_mean)))
+        return layers
 
 
-def _tanh(values: Tensor) -> Tensor:
-    return 2 * torch.sigmoid(2 * values) - 1  # several times faster than torch.tanh on a CPU
+def _tanh_of_half(values: Tensor) -> Tensor:
+    """It overwrites `values`. On a CPU, 2 sigmoid(x) - 1 is several times faster than torch.tanh(x / 2)."""
+    return torch.add(_MINUS_ONE, values.sigmoid_(), alpha=2)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from linkcast.errors import InputError
+from linkcast.kernels.subgraphs import MOST_NODES
 from linkcast.learning.settings import Config, setting
 
-MOST_NODES = 300  # around a pair: a batch has room for every link among them
 BLOCKS = ("time", "weights", "features")
 
 

@@ -1,6 +1,5 @@
 """Building the network's inputs for a batch of pairs. Training, serving and explanations all come through here."""
 
-import threading
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -14,13 +13,12 @@ from linkcast.kernels.link_inputs import Recipe, describe_pairs
 from linkcast.kernels.moments import LATEST
 from linkcast.kernels.profiles import scratch_profiles
 from linkcast.kernels.scales import merge_inputs
-from linkcast.kernels.subgraphs import Subgraphs, Workspace, input_count
+from linkcast.kernels.scratch import scratch
+from linkcast.kernels.subgraphs import Subgraphs, input_count, new_workspace
 from linkcast.learning.taste import NO_TASTE
 from linkcast.links.blocks import Asked, Columns, read_history, read_likeness
 from linkcast.links.config import MLinkConfig
 from linkcast.terms import Kind
-
-_scratch = threading.local()
 
 
 class LinkInputs(NamedTuple):
@@ -87,9 +85,18 @@ def _walk(
     graph: Graph, pairs: np.ndarray, moments: np.ndarray, recipe: Recipe
 ) -> tuple[np.ndarray, np.ndarray, Subgraphs]:
     """The walks' features, whether each pair's ends changed places, and the subgraphs."""
-    size, count = 2 + recipe.hops * recipe.nodes_per_hop, len(pairs) * recipe.scales
+    features = np.zeros((len(pairs), walks.feature_count(recipe.directed)), np.float32)
+    swapped, subgraphs = np.empty(len(pairs), bool), _room_for_subgraphs(len(pairs), recipe)
+    profiles, work = scratch_profiles(graph.size), scratch(new_workspace, graph.size)
+    ends = np.empty((2, walks.END_FEATURES), np.float32)
+    describe_pairs(graph.adjacency, pairs, moments, recipe, *profiles, work, ends, features, swapped, subgraphs)
+    return features, swapped, _trimmed(subgraphs)
+
+
+def _room_for_subgraphs(pairs: int, recipe: Recipe) -> Subgraphs:
+    size, count = 2 + recipe.hops * recipe.nodes_per_hop, pairs * recipe.scales
     most = count * size
-    out = Subgraphs(
+    return Subgraphs(
         starts=np.empty(count + 1, np.int32),
         offsets=np.empty(most + 1, np.int32),
         columns=np.empty(most * size + 1, np.int32),
@@ -98,28 +105,15 @@ def _walk(
         origins=np.empty(most, np.int32),
         parents=np.empty(most, np.int32),
     )
-    features = np.zeros((len(pairs), walks.feature_count(recipe.directed)), np.float32)
-    profiles, ends = scratch_profiles(graph.size), np.empty((2, walks.END_FEATURES), np.float32)
-    work, swapped = _workspace(len(profiles[0].places), size), np.empty(len(pairs), bool)
-    describe_pairs(graph.adjacency, pairs, moments, recipe, *profiles, work, ends, features, swapped, out)
-    nodes = out.starts[-1]
-    rows = out.offsets[: nodes + 1], out.columns[: out.offsets[nodes]]
-    return features, swapped, Subgraphs(out.starts, *rows, *(column[:nodes] for column in out[3:]))
+
+
+def _trimmed(subgraphs: Subgraphs) -> Subgraphs:
+    starts, offsets, columns, *of_nodes = subgraphs
+    nodes = starts[-1]
+    return Subgraphs(starts, offsets[: nodes + 1], columns[: offsets[nodes]], *(each[:nodes] for each in of_nodes))
 
 
 def _hide_reverses(features: np.ndarray) -> None:
     """No other input of the walks shows a link between the ends."""
     reverse = 2 * walks.END_FEATURES + walks.PAIR_FEATURES + walks.REVERSE
     features[:, [walks.IN_DEGREE, walks.END_FEATURES + walks.OUT_DEGREE, reverse]] -= features[:, [reverse]]
-
-
-def _workspace(graph_size: int, size: int) -> Workspace:
-    work = getattr(_scratch, "work", None)
-    if work is None or len(work.local) < graph_size or len(work.priorities) < size:
-        work = _scratch.work = Workspace(
-            np.zeros(graph_size, np.uint16),
-            np.empty(size),
-            np.zeros((size, size // 64 + 1), np.uint64),
-            np.empty((3, size), np.int32),
-        )
-    return work

@@ -19,7 +19,8 @@ from linkcast.links.trainer import train_network
 from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 
-NODES_A_CHUNK = 6000  # few enough for a chunk's activations to stay in a core's cache
+NODES_A_CHUNK = 12_000  # few enough for a chunk's activations to stay in the cache
+PAIRS_A_CHUNK = (64, 256)  # enough to bear the fixed cost of each call to torch, and few enough to share among cores
 
 
 class MLink(LinkModel):
@@ -29,7 +30,7 @@ class MLink(LinkModel):
         super().__init__(name, kind, reader.config)
         self.network, self.reader = network.eval().requires_grad_(False), reader
         nodes_a_pair = reader.recipe.scales * (2 + self.config.hops * self.config.nodes_per_hop)
-        self._chunk = int(np.clip(NODES_A_CHUNK // max(nodes_a_pair, 1), 32, 256))
+        self._chunk = int(np.clip(NODES_A_CHUNK // max(nodes_a_pair, 1), *PAIRS_A_CHUNK))
 
     @classmethod
     def fit(cls, name: str, graph: Graph, config: MLinkConfig, run: Run) -> Self:
@@ -48,13 +49,13 @@ class MLink(LinkModel):
         return cls(name, kind, Reader.restore(config, kind, arrays), network)
 
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        # In float64, so that the best candidates, whose scores are all near 1, keep their order.
-        logits = map_chunks(partial(self._logits, graph), pairs, self._chunk).astype(np.float64)
-        return np.exp(-np.logaddexp(0, -logits))
+        return map_chunks(partial(self._scores, graph), pairs, self._chunk)
 
     def subgraphs(self, graph: Graph, pairs: np.ndarray) -> Subgraphs | None:
         return self.reader.read(graph, pairs).subgraphs if self.config.scales else None
 
-    def _logits(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    def _scores(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
-            return self.network(Batch.of(self.reader.read(graph, pairs))).numpy()
+            logits = self.network(Batch.of(self.reader.read(graph, pairs)))
+            # In float64, so that the best candidates, whose scores are all near 1, keep their order.
+            return logits.double().sigmoid().numpy()

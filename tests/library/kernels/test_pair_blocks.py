@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from linkcast.embeddings.projection import fit_topics
@@ -119,6 +120,16 @@ def test_time_and_weights_match_a_count_by_hand(case):
         disliked = weights[history.END_WEIGHTS + history.DISLIKED_SHARE :][:2].sum()
         assert disliked == pytest.approx(np.maximum(-liked[rows], 0).mean(), rel=1e-4)
     assert len(unlinked) > 5
+
+
+def test_topics_are_right_when_two_nodes_share_a_remembered_row():
+    edges = random_edges(Kind.UNDIRECTED)
+    # The same graph, but that half of its nodes are numbered REMEMBERED above the other half.
+    half, gap = SIZE // 2, likeness.REMEMBERED - SIZE // 2
+    nodes = pa.concat_tables([edges.nodes[:half], node_table([f"n{n}" for n in range(gap)]), edges.nodes[half:]])
+    spread = replace(edges, nodes=nodes, pairs=(edges.pairs + gap * (edges.pairs >= half)).astype(np.int32))
+    reader = Reader(MLinkConfig(), edges.kind, TASTE, fit_topics(Graph.build(edges), likeness.TOPICS, 0))
+    assert_same(*(reader.read(Graph.build(each), each.pairs) for each in (edges, spread)))
 
 
 def test_cosines_match_dense_algebra(case):

@@ -64,6 +64,16 @@ def test_a_capped_subgraph_is_induced_and_takes_its_share_of_each_hop(rows, samp
     assert nx.utils.graphs_equal(nx.relabel_nodes(scales[0], chosen.__getitem__), whole.subgraph(chosen))
 
 
+@given(rows=graphs.random_rows(20), most=st.integers(1, 8), sample=st.sampled_from(["mass", "hash"]))
+@example(rows=[("x", "y")] + [(end, f"{end}{n}") for end in "xy" for n in range(30)], most=5, sample="mass")
+def test_a_cap_keeps_the_first_of_the_nodes_that_no_cap_would_give(rows, most, sample):
+    def chosen(cap):
+        packed = scales_of(rows, hops=1, nodes_per_hop=cap, sample=sample)[1]
+        return packed.origins[: packed.starts[1]].tolist()
+
+    assert chosen(most) == chosen(100)[: 2 + most]
+
+
 def test_walk_mass_keeps_the_shared_neighbor():
     rows = [("x", "y"), ("x", "both"), ("y", "both")] + [(end, f"{end}{n}") for end in "xy" for n in range(30)]
     assert scales_of(rows, hops=1, nodes_per_hop=1)[1].labels[:3].tolist() == [1, 1, 4]

@@ -6,19 +6,21 @@ import numpy as np
 import pytest
 import torch
 from tests import graphs
-from torch_geometric.nn import SimpleConv, global_add_pool
+from torch_geometric.nn import SimpleConv, SortAggregation, global_add_pool
 
 from linkcast.errors import InputError, TrainingError
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.clock import Taste
 from linkcast.learning import checkpoint
+from linkcast.learning.networks import seeded
 from linkcast.learning.splits import sample_non_edges
 from linkcast.learning.training import train
+from linkcast.links.branches import SortBranch
 from linkcast.links.config import STRUCTURE_ALONE, MLinkConfig
 from linkcast.links.course import widened
 from linkcast.links.examples import draw_examples
 from linkcast.links.inputs import Reader
-from linkcast.links.layers import Batch, neighbor_sum, subgraph_sum
+from linkcast.links.layers import Batch, highest_nodes, neighbor_sum, subgraph_sum
 from linkcast.links.trainer import best_epoch
 from linkcast.predictor import Predictor
 from linkcast.terms import Kind
@@ -41,6 +43,31 @@ def test_sums_and_their_gradients_match_pytorch_geometric(graph):
     ):
         torch.testing.assert_close(ours, theirs)
         torch.testing.assert_close(*(torch.autograd.grad(sums.square().sum(), states) for sums in (ours, theirs)))
+
+
+@pytest.mark.parametrize("kept", [11, 40])
+def test_the_sort_branch_and_its_gradients_match_a_plain_dgcnn(graph, kept):
+    reader = Reader(replace(STRUCTURE_ALONE, nodes_per_hop=30), graph.kind)
+    batch = Batch.of(reader.read(graph, graph.edge_list().pairs[:5]))
+    edge_index = torch.stack([batch.columns, torch.repeat_interleave(batch.offsets.diff())]).long()
+    with seeded(0):
+        branch, mean = SortBranch(False, kept).double(), SimpleConv("mean")
+    layers = [mean(branch.labels[batch.labels], edge_index).tanh()]
+    for convolution in branch.convolutions:
+        layers.append(convolution(mean(layers[-1], edge_index)).tanh())
+    mixed = torch.cat([branch.mix(torch.cat(layers, 1)).relu(), layers[-1]], 1)
+    rows = SortAggregation(kept)(mixed, batch.owners().long()).unflatten(1, (kept, -1))[:, :, :-1]
+    plain = branch.sweep(torch.max_pool1d(rows.transpose(1, 2), 2)).relu().flatten(1)
+    ours = branch(batch)
+    torch.testing.assert_close(ours, plain, atol=1e-6, rtol=0)
+    gradients = (torch.autograd.grad(each.square().sum(), list(branch.parameters())) for each in (ours, plain))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-5)
+
+
+def test_of_equal_keys_the_earlier_node_comes_first():
+    batch = Batch(*[torch.tensor([0, 4, 6])] * len(Batch._fields))
+    keys = torch.tensor([0.5, -1, 1, 0.5, -1, 0])
+    assert highest_nodes(keys, batch, 3).tolist() == [[2, 0, 3], [5, 4, 6]]
 
 
 def test_offsets_undo_the_bias_of_hard_negatives(kind):
