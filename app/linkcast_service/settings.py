@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from linkcast.errors import InputError
 
 PREFIX = "LINKCAST_"
+# How alike a misspelt name is: after the prefix, and as a whole, where the prefix itself is wrong.
+_NEAR_FIELD, _NEAR_VARIABLE = 0.85, 0.93
 
 
 def _split(value: Any) -> Any:
@@ -91,10 +93,10 @@ def _refuse_misspelt_variables() -> None:
     """Not every unknown name is a mistake: Compose, Kubernetes and clients set others with the same prefix."""
     for name in _unknown_variables():
         if name.startswith(PREFIX):
-            near = difflib.get_close_matches(name.removeprefix(PREFIX).lower(), Settings.model_fields, 1, 0.85)
+            near = difflib.get_close_matches(name.removeprefix(PREFIX).lower(), Settings.model_fields, 1, _NEAR_FIELD)
             near = [PREFIX + field.upper() for field in near]
         else:
-            near = difflib.get_close_matches(name, _VARIABLES, 1, 0.93)
+            near = difflib.get_close_matches(name, _VARIABLES, 1, _NEAR_VARIABLE)
         if near:
             raise InputError(f"{name} is no setting. Rename it to {near[0]}, or unset it.")
 

@@ -69,6 +69,7 @@ _READING: dict[str, Any] = {
 }
 Command = Callable[..., None]
 RETRY_SECONDS, GRACE_SECONDS = 0.05, 5  # until a lost signal is sent again, and until SIGTERM stops waiting
+LOG_SECONDS = 10  # between two lines of progress
 
 
 def reading_options(*names: str) -> Callable[[Command], Command]:
@@ -132,7 +133,7 @@ def progress_bar() -> Iterator["Progress"]:
         if stage != shown:
             bar.reset(task, description=stage)
         bar.update(task, completed=done, total=total, visible=done < total)
-        if bar.disable and bar.get_time() - logged > 10:
+        if bar.disable and bar.get_time() - logged > LOG_SECONDS:
             say(f"{stage}: {done:,} of {total:,}")
             logged = bar.get_time()
         shown = stage

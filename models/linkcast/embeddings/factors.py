@@ -12,11 +12,12 @@ from linkcast.threads import map_chunks
 
 PART = "factors"
 ROUNDS, CHUNK = 8, 16_384
+INITIAL_SPREAD = 0.1
 
 
 def initial_factors(count: int, seed: int) -> np.ndarray:
     """Random, since all zeros is a fixed point."""
-    factors = 0.1 * np.random.default_rng(seed).standard_normal((count, 2 * BLOCK), np.float32)
+    factors = INITIAL_SPREAD * np.random.default_rng(seed).standard_normal((count, 2 * BLOCK), np.float32)
     factors[:, ::BLOCK] = 0
     return factors
 

@@ -14,6 +14,7 @@ from linkcast.learning.model import Run
 NEIGHBORS, RIDGE = 10, 1e-3
 MOST_NODES = 50_000  # finding each row's nearest takes time in the square of this
 MOST_CELLS, MOST_DENSE, ITERATIONS = 1 << 22, 1500, 200
+NODES_A_DIMENSION = 6  # lobpcg needs more than five
 
 
 def embed(graph: Graph, nodes: np.ndarray, config: EmbeddingConfig, run: Run) -> np.ndarray:
@@ -30,7 +31,7 @@ def embed(graph: Graph, nodes: np.ndarray, config: EmbeddingConfig, run: Run) ->
     cost, wanted = (misfit.T @ misfit).tocsr(), min(config.dimensions, count - 1)
 
     # The constant vector costs nothing and says nothing, so both solvers set it aside.
-    if count <= max(MOST_DENSE, 6 * wanted):
+    if count <= max(MOST_DENSE, NODES_A_DIMENSION * wanted):
         vectors = np.linalg.eigh(cost.toarray() + cost.trace() / count)[1][:, :wanted]
     else:
         start = np.random.default_rng(run.seed).standard_normal((count, wanted))

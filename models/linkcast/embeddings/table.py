@@ -21,7 +21,8 @@ class Embeddings:
         self.ids, self.is_target = ids.cast(pa.large_string()), is_target
         self.parts, start = {}, 0
         for name in sorted(parts):
-            self.parts[name] = slice(start, start := start + parts[name].shape[1])
+            self.parts[name] = slice(start, start + parts[name].shape[1])
+            start = self.parts[name].stop
         self.vectors = np.ascontiguousarray(np.concatenate([parts[name] for name in self.parts], 1, dtype=np.float32))
         buckets = np.full(2 << len(ids).bit_length(), -1, np.int32)
         self.lookup = Lookup(buckets, id_keys(self.ids, is_target), self.vectors)

@@ -102,8 +102,9 @@ class Comparison:
         return task
 
     def _list_caption(self, findings: Findings, how: str) -> str:
-        timed, runs = self.plan.split == Split.TIME, f" in {self.plan.splits} runs" * (self.plan.splits != 1)
-        both_ways = ", each asked for from both ends" * (not timed and self.graph["kind"] == Kind.UNDIRECTED)
+        timed = self.plan.split == Split.TIME
+        runs = "" if self.plan.splits == 1 else f" in {self.plan.splits} runs"
+        both_ways = ", each asked for from both ends" if not timed and self.graph["kind"] == Kind.UNDIRECTED else ""
         causes = [f"{count:,} {_CAUSES[cause]}" for cause, count in self.held_out["left_out"].items() if count]
         return (
             f"{'Replayed' if timed else 'Hid'} {how}{both_ways}. "
@@ -132,4 +133,6 @@ def format_figure(figure: Mapping[str, Any]) -> str:
 
 def _number(value: float) -> str:
     size = abs(value)
-    return format(value, ".2e" if 0 < size < 0.001 or size >= 1e12 else ".4f" if size < 100 else ",.0f")
+    if 0 < size < 0.001 or size >= 1e12:
+        return f"{value:.2e}"
+    return f"{value:.4f}" if size < 100 else f"{value:,.0f}"

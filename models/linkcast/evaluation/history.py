@@ -30,7 +30,8 @@ class History:
         moments, counts = np.unique(self.first[self.is_link], return_counts=True)
         if len(moments) < 2:
             return None
-        return int(moments[1 + np.abs(np.cumsum(counts)[:-1] - share * counts.sum()).argmin()])
+        earlier = np.cumsum(counts)[:-1]  # how many links come before each moment but the first
+        return int(moments[1 + np.abs(earlier - share * counts.sum()).argmin()])
 
     def later(self, cutoff: int) -> np.ndarray:
         """Which edges are links that were first made at this moment or after."""

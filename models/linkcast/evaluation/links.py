@@ -8,12 +8,13 @@ from linkcast.errors import InputError
 from linkcast.evaluation.outcome import Outcome
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph, as_pairs
-from linkcast.learning.metrics import auc, average_precision, hits_and_reciprocal_rank
+from linkcast.learning.metrics import hits_and_reciprocal_rank, link_figures
 from linkcast.learning.model import LinkModel
-from linkcast.learning.splits import HeldOut, NonEdges
+from linkcast.learning.splits import OVERDRAWN, HeldOut, NonEdges
 
 FEWEST_TEST_LINKS, MOST_TEST_LINKS = 10, 10_000
 RIVALS = 100
+METRICS = ("auc", "average_precision", "matched_auc", "hits", "mrr")
 
 
 class LinkTest(NamedTuple):
@@ -39,7 +40,8 @@ class LinkTest(NamedTuple):
 
         links, targets = held_out.links, non_edges.targets[tested[non_edges.targets]]
         sources = links[:ranked, 0]
-        drawn = np.stack(np.broadcast_arrays(sources[:, None], rng.choice(targets, (len(sources), 8 * RIVALS))), 2)
+        others = rng.choice(targets, (len(sources), OVERDRAWN * RIVALS))
+        drawn = np.stack(np.broadcast_arrays(sources[:, None], others), 2)
         free = non_edges.unlinked(drawn.reshape(-1, 2)).reshape(drawn.shape[:2])
         # A node linked with nearly all the others has too few rivals; it is left out of the ranking metrics.
         enough = free.sum(1) >= RIVALS
@@ -49,10 +51,8 @@ class LinkTest(NamedTuple):
 
     def outcome(self, model: LinkModel, k: int) -> Outcome:
         links, uniform, matched = self.held_out.scores(model.score, self.graph)
-        metrics = {"auc": auc(links, uniform), "average_precision": average_precision(links, uniform)}
-        metrics |= dict.fromkeys(("matched_auc", "hits", "mrr"), np.nan)  # a small, dense graph may lack such pairs
-        if len(matched):
-            metrics["matched_auc"] = auc(links, matched)
+        metrics = dict.fromkeys(METRICS, np.nan)  # a small, dense graph may lack the pairs for some
+        metrics |= link_figures(links, uniform, matched)
         if len(self.rivals):
             rivals = model.score(self.graph, as_pairs(self.rivals)).reshape(-1, RIVALS)
             metrics["hits"], metrics["mrr"] = hits_and_reciprocal_rank(links[: len(rivals)], rivals, k)

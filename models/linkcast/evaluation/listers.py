@@ -17,6 +17,7 @@ from linkcast.terms import Kind, target_side
 
 POPULAR, ITEM_TO_ITEM = "popular", "item-to-item"
 FADING, MOST_FADED = 0.8, 40  # where links have an order, each counts this much of the next; older ones, not at all
+ASKED_GROWTH, MOST_ASKED = 3, 50  # each try asks for so many times more nodes, until past so many times k
 
 Lister = Callable[[Graph, int, int], np.ndarray]  # from a snapshot, a source and a length
 Method = Model | Callable[[Graph], Lister]  # a rival is fitted anew as a replay goes on
@@ -31,9 +32,10 @@ def linked_top(lister: Lister, graph: Graph, source: int, k: int) -> np.ndarray:
     """The first k that have a link. Another node may be in the graph only because it is linked in the test."""
     count = k
     while True:
-        nodes = lister(graph, source, count := 3 * count)
+        count *= ASKED_GROWTH
+        nodes = lister(graph, source, count)
         linked = nodes[graph.degrees(nodes) > 0]
-        if len(linked) >= k or len(nodes) < count or count > 50 * k:
+        if len(linked) >= k or len(nodes) < count or count > MOST_ASKED * k:
             return linked[:k]
 
 

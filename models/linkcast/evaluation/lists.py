@@ -73,9 +73,10 @@ class ListTest(NamedTuple):
 
         def stages() -> Iterator[Stage]:
             for start in range(0, len(rows), LISTS_A_STAGE):
-                part, edges = slice(start, start + LISTS_A_STAGE), history.wound_back(history.first[rows[start]])
-                same = history.edges.since is None  # with no repeated pair, every stage is a view of one snapshot
-                yield Stage(graph if same else Graph.build(edges, graph.nodes), pairs[part, 0], moments[part])
+                part, own = slice(start, start + LISTS_A_STAGE), graph
+                if history.edges.since is not None:  # with no repeated pair, every stage is a view of one snapshot
+                    own = Graph.build(history.wound_back(history.first[rows[start]]), graph.nodes)
+                yield Stage(own, pairs[part, 0], moments[part])
 
         left_out["not_sampled"] = len(fit) - len(tested)
         degrees = graph.before(cutoff).degrees(pairs)
@@ -148,8 +149,13 @@ def _liked(links: EdgeList, known: EdgeList, liked_from: float | None) -> np.nda
 def _sift(graph: Graph, pairs: np.ndarray, liked: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
     """The rows that can be tested, and how many of the others each cause is the first to rule out."""
     fit, left_out = np.ones(len(pairs), bool), {}
-    causes = {"disliked": ~liked, "hidden_target": graph.is_hidden(pairs[:, 1])}
-    for cause, ruled_out in (causes | {"unseen_source": ~seen[:, 0], "unseen_target": ~seen[:, 1]}).items():
+    causes = {
+        "disliked": ~liked,
+        "hidden_target": graph.is_hidden(pairs[:, 1]),
+        "unseen_source": ~seen[:, 0],
+        "unseen_target": ~seen[:, 1],
+    }
+    for cause, ruled_out in causes.items():
         left_out[cause] = int(np.count_nonzero(fit & ruled_out))
         fit &= ~ruled_out
     return np.flatnonzero(fit), left_out

@@ -62,7 +62,8 @@ class Plan:
         later = history.later(moment)
         share = later.sum() / history.is_link.sum()  # a few distinct times may allow no split near the one asked for
         is_near = (1 - self.train_share) / 4 <= share <= 1 - self.train_share / 2
-        return moment if is_near and history.is_timed[later].mean() > 0.5 else None
+        mostly_timed = history.is_timed[later].mean() > 0.5
+        return moment if is_near and mostly_timed else None
 
 
 def _checked(history: History, cutoff: datetime) -> int:

@@ -20,6 +20,12 @@ def average_precision(positive: np.ndarray, negative: np.ndarray) -> float:
     return float(np.mean(true / (true + false)))
 
 
+def link_figures(links: np.ndarray, uniform: np.ndarray, matched: np.ndarray) -> dict[str, float]:
+    """From the scores of links, of uniform pairs, and of pairs with matched degrees, of which there may be none."""
+    figures = {"auc": auc(links, uniform), "average_precision": average_precision(links, uniform)}
+    return figures | ({"matched_auc": auc(links, matched)} if len(matched) else {})
+
+
 def hits_and_reciprocal_rank(positive: np.ndarray, negatives: np.ndarray, k: int) -> tuple[float, float]:
     """Hits@k and MRR of each positive among its own row of negatives."""
     above, tied = (negatives > positive[:, None]).sum(1), (negatives == positive[:, None]).sum(1) + 1

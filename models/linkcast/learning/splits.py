@@ -12,6 +12,8 @@ from linkcast.terms import Kind, target_side
 
 MOST_DRAWN = 1 << 22
 MATCHED_A_LINK = 4
+SPARE_SHARE, SPARE_DRAWS = 1.2, 16  # beyond the expected need, so that one round of draws nearly always suffices
+OVERDRAWN = 8  # times the expected need, among chosen nodes, which are more often linked than any two
 
 
 def split_edges(edges: EdgeList, train_share: float, rng: np.random.Generator) -> tuple[EdgeList, EdgeList]:
@@ -25,6 +27,11 @@ def split_edges(edges: EdgeList, train_share: float, rng: np.random.Generator) -
     cut = int(np.ceil(train_share * len(edges))) - 1
     in_train = position <= np.partition(position, cut)[cut] if cut >= 0 else np.zeros(len(edges), bool)
     return edges.take(in_train), edges.take(~in_train)
+
+
+def in_key_order(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """Each pair with the end of the lower key first, so that the numbering of the nodes plays no part."""
+    return np.take_along_axis(pairs, graph.keys(pairs).argsort(1), 1)
 
 
 class NonEdges:
@@ -45,14 +52,14 @@ class NonEdges:
     def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
         found = np.empty((0, 2), np.int32)
         while len(found) < count:
-            size = min(int(1.2 * (count - len(found)) / self.share) + 16, MOST_DRAWN)
+            size = min(int(SPARE_SHARE * (count - len(found)) / self.share) + SPARE_DRAWS, MOST_DRAWN)
             pairs = np.column_stack([rng.choice(self.sources, size), rng.choice(self.targets, size)])
             found = np.concatenate([found, pairs[self.unlinked(pairs)]])
         return as_pairs(found[:count])
 
     def among(self, sources: np.ndarray, targets: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Pairs of these nodes. Fewer than `count` come back if nearly all such pairs are linked."""
-        size = min(int(8 * count / self.share), MOST_DRAWN)
+        size = min(int(OVERDRAWN * count / self.share), MOST_DRAWN)
         pairs = np.column_stack([rng.choice(sources, size), rng.choice(targets, size)])
         return as_pairs(pairs[self.unlinked(pairs)][:count])
 

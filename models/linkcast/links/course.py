@@ -21,8 +21,10 @@ from linkcast.links.unseen import with_stand_ins
 from linkcast.links.validation import Validation, hold_out, hold_out_latest
 
 WIDEST_BUDGET, HUB_DEGREE = 3072, 512  # a few huge rows do not make a graph dense
+SAMPLED_ENDS, READ_SHARE = 256, 8  # of edges, whose reach is measured; the second step reads one part in so many
 ORDERED_BUDGETS = (64, 384, 128, 64)  # the newest links say most
 FEWEST_REPLAYED, MOST_REPLAYED = 50, 40_000
+FEWEST_LIKED = 0.1  # a share of the replayed links
 MOST_SAMPLED = 200_000  # links, from which the weights' scale is taken
 
 
@@ -45,14 +47,14 @@ def plan_course(whole: Graph, config: MLinkConfig, seed: int, rng: np.random.Gen
 
 
 def widened(config: MLinkConfig, graph: Graph) -> MLinkConfig:
-    """On a dense graph, let the second step read an eighth of what it typically could, within a bound."""
+    """On a dense graph, let the second step read a share of what it typically could, within a bound."""
     nodes = graph.members()
     bounds = np.cumsum(graph.degrees(nodes))
-    ends = nodes[bounds.searchsorted(np.linspace(0, bounds[-1] - 1, 256), "right")]  # of evenly spaced edges
+    ends = nodes[bounds.searchsorted(np.linspace(0, bounds[-1] - 1, SAMPLED_ENDS), "right")]  # of evenly spaced edges
     first, second, *later = config.budgets
     rows = (graph.neighbors(end)[:first] for end in ends)
     reach = np.median([np.minimum(graph.degrees(row), HUB_DEGREE).sum() for row in rows])
-    return replace(config, budgets=(first, max(second, min(int(reach) // 8, WIDEST_BUDGET)), *later))
+    return replace(config, budgets=(first, max(second, min(int(reach) // READ_SHARE, WIDEST_BUDGET)), *later))
 
 
 def _replaying(whole: Graph, config: MLinkConfig, seed: int, rng: np.random.Generator) -> Course | None:
@@ -81,4 +83,4 @@ def _reader(graph: Graph, whole: Graph, config: MLinkConfig, seed: int) -> Reade
 def _not_disliked(replay: Replay, reader: Reader) -> Replay:
     """A link that is disliked is not one to recommend, unless there are hardly any others."""
     kept = likings(reader.taste, replay.weights) >= 0
-    return Replay(replay.graph, *(column[kept] for column in replay[1:])) if kept.mean() > 0.1 else replay
+    return Replay(replay.graph, *(column[kept] for column in replay[1:])) if kept.mean() > FEWEST_LIKED else replay

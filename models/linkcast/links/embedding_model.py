@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 
 from linkcast.embeddings.config import EmbeddingConfig
 from linkcast.embeddings.table import Embeddings
@@ -66,7 +67,7 @@ class EmbeddingModel(LinkModel):
         def logits(chunk: np.ndarray) -> np.ndarray:
             return _features(graph, self.embeddings, chunk) @ self.coefficients[:-1] + self.coefficients[-1]
 
-        return np.exp(-np.logaddexp(0, -map_chunks(logits, pairs, CHUNK)))
+        return expit(map_chunks(logits, pairs, CHUNK))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return self.embeddings.arrays() | {"coefficients": self.coefficients}

@@ -74,7 +74,8 @@ def draw_examples(
     for done in range(0, steps, batches):
         thinned = graph
         if steps > batches:
-            kept = rng.random(len(edges)) >= rng.uniform(0, np.clip(THINNING_A_PASS * steps / batches, *THINNING_RANGE))
+            most_left_out = np.clip(THINNING_A_PASS * steps / batches, *THINNING_RANGE)
+            kept = rng.random(len(edges)) >= rng.uniform(0, most_left_out)
             thinned = Graph.build(edges.take(kept), graph.nodes)
         walker, link_weights = _Walker(thinned, non_edges.sources), LinkWeights(thinned)
         order = np.resize(rng.choice(len(edges), min(len(edges), batches * links), replace=False), (batches, links))

@@ -14,6 +14,7 @@ from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 
 LOCAL_HEURISTICS, _WALK_HEURISTICS = HEURISTICS[:5], HEURISTICS[5:]  # in the order of the kernels' constants
+LOCAL_CHUNK, WALK_CHUNK = 4096, 64  # pairs for one thread at a time
 
 
 def local_indices(graph: Graph, pairs: np.ndarray) -> np.ndarray:
@@ -35,5 +36,5 @@ def _walk_index(graph: Graph, which: int, pairs: np.ndarray) -> np.ndarray:
 class Heuristic(Untrained, LinkModel):
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
         if self.name in LOCAL_HEURISTICS:
-            return map_chunks(partial(local_indices, graph), pairs, 4096)[:, LOCAL_HEURISTICS.index(self.name)]
-        return map_chunks(partial(_walk_index, graph, _WALK_HEURISTICS.index(self.name)), pairs, 64)
+            return map_chunks(partial(local_indices, graph), pairs, LOCAL_CHUNK)[:, LOCAL_HEURISTICS.index(self.name)]
+        return map_chunks(partial(_walk_index, graph, _WALK_HEURISTICS.index(self.name)), pairs, WALK_CHUNK)

@@ -14,7 +14,7 @@ from linkcast.graph.snapshot import Graph, as_nodes, as_pairs
 from linkcast.kernels.moments import link_moments
 from linkcast.kernels.rivals import MOST_WALKED, Urn, draw_rivals
 from linkcast.learning.replay import Replay
-from linkcast.learning.splits import NonEdges
+from linkcast.learning.splits import NonEdges, in_key_order
 from linkcast.links.unseen import LinkWeights
 from linkcast.terms import Kind
 
@@ -63,7 +63,7 @@ def draw_replayed(
 def _turned(graph: Graph, links: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Either end of an undirected link may have made it."""
     if graph.kind is Kind.UNDIRECTED:
-        links = rng.permuted(np.take_along_axis(links, graph.keys(links).argsort(1), 1), axis=1)
+        links = rng.permuted(in_key_order(graph, links), axis=1)
     return as_pairs(links)
 
 

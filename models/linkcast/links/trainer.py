@@ -23,13 +23,14 @@ from linkcast.threads import map_chunks, prefetch
 
 EPOCHS = 5  # equal shares of the steps, after each of which the network is kept as a candidate
 WEIGHT_DECAY = 0.05
+EXAMPLES_A_ROOT_EDGE, MOST_EXAMPLES = 3600, 700_000  # the examples grow with the square root of the edges
 SCALING_PAIRS = 2048
 SORT_POOL_SHARE, FEWEST_KEPT = 0.6, 10
 
 
 def default_steps(edge_count: int, batch: int) -> int:
     """The network's size is fixed, so a larger graph needs more examples only up to a point."""
-    return int(min(3600 * np.sqrt(edge_count), 700_000)) // batch + 1
+    return int(min(EXAMPLES_A_ROOT_EDGE * np.sqrt(edge_count), MOST_EXAMPLES)) // batch + 1
 
 
 def train_network(
@@ -55,7 +56,8 @@ def train_network(
             optimizer.step()
             schedule.step()
             run.progress(f"Training {name}", step, steps)
-            if step * EPOCHS // steps > (step - 1) * EPOCHS // steps:
+            ends_an_epoch = step * EPOCHS // steps > (step - 1) * EPOCHS // steps
+            if ends_an_epoch:
                 epochs.append(deepcopy(network).eval().requires_grad_(False).cpu())
     if validation is None:
         return reader, epochs[-1], {}
@@ -84,10 +86,12 @@ def _best_epoch(
 
 
 def _new_network(reader: Reader, sample: Examples | Replayed) -> Network:
-    moments, scales = sample.moments if isinstance(sample, Replayed) else None, reader.recipe.scales
+    moments = sample.moments if isinstance(sample, Replayed) else None
     inputs = reader.read(sample.graph, sample.pairs, moments)
-    sizes = np.diff(inputs.subgraphs.starts)[::scales] if scales else [0]
-    network = Network(reader.config, sample.graph.kind, max(int(np.quantile(sizes, SORT_POOL_SHARE)), FEWEST_KEPT))
+    scales = reader.recipe.scales
+    finest_sizes = np.diff(inputs.subgraphs.starts)[::scales] if scales else [0]
+    kept = max(int(np.quantile(finest_sizes, SORT_POOL_SHARE)), FEWEST_KEPT)
+    network = Network(reader.config, sample.graph.kind, kept)
     network.fit_scaling(inputs)
     return network
 

@@ -8,9 +8,9 @@ import numpy as np
 from linkcast.graph.edge_list import EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.moments import LATEST
-from linkcast.learning.metrics import auc, average_precision
+from linkcast.learning.metrics import link_figures
 from linkcast.learning.replay import Replay
-from linkcast.learning.splits import HeldOut, NonEdges, split_edges
+from linkcast.learning.splits import HeldOut, NonEdges, in_key_order, split_edges
 from linkcast.links.heuristics import LOCAL_HEURISTICS, local_indices
 from linkcast.links.unseen import with_stand_ins
 from linkcast.terms import Kind
@@ -55,8 +55,8 @@ def hold_out_latest(later: Replay, rng: np.random.Generator) -> Validation | Non
     if len(known) < FEWEST_VALIDATED:
         return None
     links = later.pairs[known]
-    if start.kind is Kind.UNDIRECTED:  # so that the numbering of the nodes plays no part
-        links = np.take_along_axis(links, start.keys(links).argsort(1), 1)
+    if start.kind is Kind.UNDIRECTED:
+        links = in_key_order(start, links)
     held_out = HeldOut.draw(NonEdges(later.graph), start, links, rng)
     return Validation(later.graph, held_out, later.moments[known]) if held_out.suffices(FEWEST_VALIDATED) else None
 
@@ -65,10 +65,10 @@ def validation_metrics(validation: Validation, scores: Sequence[np.ndarray]) -> 
     """A model's figures from its scores for each part of the held-out pairs, beside the best local heuristic's."""
     held_out = validation.held_out
     indices = [validation.heuristics(pairs) for pairs in held_out]
-    rivals = {name: _figures(*(part[:, at] for part in indices)) for at, name in enumerate(LOCAL_HEURISTICS)}
+    rivals = {name: link_figures(*(part[:, at] for part in indices)) for at, name in enumerate(LOCAL_HEURISTICS)}
     baseline = max(rivals, key=lambda name: rivals[name]["auc"])
     return {
-        **_figures(*scores),
+        **link_figures(*scores),
         "baseline": baseline,
         **{f"baseline_{metric}": value for metric, value in rivals[baseline].items()},
         "validation_links": float(len(held_out.links)),
@@ -79,8 +79,3 @@ def validate(
     score: Callable[[Graph, np.ndarray], np.ndarray], graph: Graph, held_out: HeldOut | None
 ) -> dict[str, float | str]:
     return {} if held_out is None else validation_metrics(Validation(graph, held_out), held_out.scores(score, graph))
-
-
-def _figures(links: np.ndarray, uniform: np.ndarray, matched: np.ndarray) -> dict[str, float]:
-    figures = {"auc": auc(links, uniform), "average_precision": average_precision(links, uniform)}
-    return figures | ({"matched_auc": auc(links, matched)} if len(matched) else {})
