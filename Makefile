@@ -2,13 +2,14 @@
 SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$name -c '$(SUPPORTED)' 2>/dev/null && echo $$name && break; done)
+GRAPH = flights
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo install test lint constraints
 
 demo: install
-	$(BIN)/linkcast demo
+	$(BIN)/linkcast demo --graph $(GRAPH)
 
 install: .venv/installed
 

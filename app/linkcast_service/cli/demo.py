@@ -64,7 +64,8 @@ DEMOS = {
         contents="ratings of films from MovieTweetings",
         settings={"mlink": {"steps": 300}},  # it only scores pairs, and in full it takes longer than all the rest
         questions={
-            "What should user 100 watch next?": _get("recommendations?node=100&k=5"),
+            "What will user 53 watch next?": _get("recommendations?node=53&k=5"),
+            "What would they rate highest?": _get("recommendations?node=53&rank_by=weight&k=5"),
             "What is like Toy Story?": _get("similar?node=tt0114709&side=target&k=5"),
             "Which comedies are trending?": _get("trending?category=comedy&k=5"),
         },

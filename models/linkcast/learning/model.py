@@ -83,7 +83,7 @@ class Untrained(Model):
 class LinkModel(Model):
     @abstractmethod
     def score(self, graph: Graph, pairs: np.ndarray) -> np.ndarray:
-        """float64[n] for int32[n, 2] pairs (n > 0) of distinct nodes, each read as if its own edge were absent."""
+        """float64[n] for int32[n, 2] pairs (n > 0) of distinct nodes, each without reading its own edge."""
 
     def subgraphs(self, graph: Graph, pairs: np.ndarray) -> "Subgraphs | None":
         """The enclosing subgraphs that `score` reads, if it reads any."""

@@ -31,7 +31,7 @@ def test_each_demo_keeps_to_its_own_home_and_asks_about_its_own_nodes(linkcast, 
     flights, films = served
     assert list(search_nodes(flights, "boston", None, None)) == list(flights.find(["BOS"]))
     assert "100,000 ratings" in invitation
-    user, film = re.findall(r"node=(\w+)", invitation)
+    user, _, film = re.findall(r"node=(\w+)", invitation)
     assert films.find([user])[0] >= 0
     assert films.find([film], Side.TARGET)[0] in search_nodes(films, "Toy Story (1995)", None, "Animation")
     assert films.find(["SFO"])[0] < 0

@@ -22,7 +22,7 @@ router = guarded_router("predictions")
 
 @router.post("/links/score", response_model=replies.Scores, openapi_extra=needs(Role.READ))
 async def score_links(body: PairsRequest, request: Request) -> Response:
-    """How likely each pair is to link. A pair is scored as if its own edge were absent."""
+    """How likely each pair is to link. Its own edge is not read, though stored embeddings may reflect it."""
     return await _answer_pairs(Task.LINK, body, request)
 
 
