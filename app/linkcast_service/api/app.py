@@ -20,7 +20,8 @@ from linkcast_service.settings import Settings
 # A router from `guarded_router` asks for a key. Any other, such as one of static files, is public.
 # A request tries them in order, so the busiest come first.
 ROUTERS = [module.router for module in (lists, predictions, writes, tokens, graph, models, probes, pages)]
-_ROUTES = [route for router in ROUTERS for route in router.routes if isinstance(route, Route)]
+_ALL_ROUTES = [route for router in ROUTERS for route in router.routes]
+_ROUTES = [route for route in _ALL_ROUTES if isinstance(route, Route)]
 
 
 def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) -> FastAPI:
@@ -40,11 +41,11 @@ def create_app(settings: Settings, on_ready: Callable[[], None] = lambda: None) 
         docs_url=None,  # FastAPI's own pages load their scripts from the internet
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its traces would hold the ids in a URL
         exception_handlers={HTTPException: _no_such_route},
     )
     app.state.service = service
-    for router in ROUTERS:
-        app.include_router(router)
+    app.router.routes += _ALL_ROUTES  # an included router would cost each request a second dispatch
     describe = app.openapi
     app.openapi = cache(lambda: openapi.complete(describe(), settings))  # type: ignore[method-assign]
 

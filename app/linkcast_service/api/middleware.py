@@ -1,8 +1,8 @@
 """What happens to every request, whatever its route."""
 
 import logging
+import random
 import re
-import secrets
 import time
 
 from starlette.datastructures import Headers
@@ -30,7 +30,7 @@ class Observe:
             return await self._app(scope, receive, send)
         start, status = time.perf_counter(), 500
         given = Headers(scope=scope).get("x-request-id", "")
-        request_id = scope["request_id"] = given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+        request_id = scope["request_id"] = given if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
 
         async def send_with_id(message: Message) -> None:
             nonlocal status

@@ -11,9 +11,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from linkcast.threads import thread_count
+from linkcast.threads import thread_count, while_wanted
 from linkcast_service.errors import UnavailableError
 from linkcast_service.metrics import Metrics
 
@@ -43,7 +44,7 @@ class Lane:
         self._waiting: dict[Future[Any], tuple[float, Callable[[], Any]]] = {}
 
     async def run(self, work: Callable[[], Result], size: int = 0) -> Result:
-        """Work of one size starts in the order in which it came. If the caller is cancelled first, it never starts."""
+        """Work of one size starts in the order in which it came. If its caller is cancelled, it stops where it can."""
         return (await self.run_parts([work], size))[0]
 
     async def run_parts(self, parts: Sequence[Callable[[], Result]], size: int) -> list[Result]:
@@ -68,12 +69,14 @@ class Lane:
 
     async def _run(self, work: Callable[[], Result], rank: float) -> Result:
         future: Future[Result] = Future()
+        awaited = True
         with self._lock:
-            self._waiting[future] = rank, work
+            self._waiting[future] = rank, partial(while_wanted, lambda: awaited, work)
         self._threads.submit(self._run_first)
         try:
             return await asyncio.wrap_future(future)
         finally:
+            awaited = False
             with self._lock:
                 self._waiting.pop(future, None)
 

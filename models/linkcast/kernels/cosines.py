@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkcast.kernels.features import FeatureArrays, dot, rarity, terms_of, vector_of
-from linkcast.kernels.jit import inline, kernel, step
+from linkcast.kernels.jit import inline, kernel
 
 COSINES = 3
 
@@ -18,7 +18,7 @@ def term_lengths(features: FeatureArrays, terms: np.ndarray) -> tuple[float, flo
     return np.sqrt(categories), np.sqrt(words)
 
 
-@step
+@inline
 def cosines(features: FeatureArrays, node: int, other: int) -> tuple[float, float, float]:
     first, second = terms_of(features, node), terms_of(features, other)
     categories = words = np.float32(0)

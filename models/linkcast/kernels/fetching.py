@@ -16,26 +16,32 @@ _FOR_READING, _KEEP_CLOSE, _AS_DATA = 0, 3, 1  # the arguments of llvm.prefetch
 
 
 @intrinsic
-def fetch(_: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]`. It is only a hint, so the index need not exist."""
+def _fetch(_: Any, array: Any, index: Any, lines: Any) -> Any:
+    """Start loading the cache line that is so many past `array[index]`. It is a hint, so that need not exist."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         fields = context.make_array(array)(context, builder, arguments[0])
-        at = context.cast(builder, arguments[1], index, types.intp)
+        at, past = (context.cast(builder, arguments[n], signature.args[n], types.intp) for n in (1, 2))
         offset = builder.mul(at, builder.extract_value(fields.strides, 0))
+        offset = builder.add(offset, builder.mul(past, cgutils.intp_t(CACHE_LINE)))
         address = cgutils.pointer_add(builder, fields.data, offset, cgutils.voidptr_t)
         hints = [cgutils.int32_t(hint) for hint in (_FOR_READING, _KEEP_CLOSE, _AS_DATA)]
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * len(hints)])
         builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), [address, *hints])
 
-    return types.void(array, index), generate
+    return types.void(array, index, lines), generate
+
+
+@inline
+def fetch(values: np.ndarray, index: int) -> None:
+    _fetch(values, index, 0)
 
 
 @inline
 def fetch_run(values: np.ndarray, start: int, stop: int) -> None:
-    for at in range(stop - 1, start - 1, -(CACHE_LINE // values.itemsize)):
-        fetch(values, at)
-    fetch(values, start)
+    for line in range(((stop - start) * values.itemsize + CACHE_LINE - 1) // CACHE_LINE):
+        _fetch(values, start, line)
+    fetch(values, stop - 1)
 
 
 @inline

@@ -111,7 +111,7 @@ def _compare_standings(graph: Adjacency, walk: Walk, clock: Clock, out: np.ndarr
                 inputs[LIKE_AGE] += weight * _ratio(1 / inputs[AGE], oldest)
 
 
-@step
+@inline
 def _meet_row(
     graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, start: int, stop: int, inputs: np.ndarray
 ) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from linkcast.kernels.cosines import cosines
 from linkcast.kernels.features import FeatureArrays
-from linkcast.kernels.jit import kernel, step
+from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.list_walk import DIRECT, LIKED, NOWHERE, PEERS, SHARED_LONG, THROUGH_PEER, TRAIL, Walk, place_of
 from linkcast.kernels.selection import keep_largest
 
@@ -46,7 +46,7 @@ def _credit_seeds(walk: Walk, nodes: np.ndarray, rows: np.ndarray, shares: np.nd
         rows[place_of(walk, node)] = 0
 
 
-@step
+@inline
 def _best_seeds(walk: Walk, node: int, credit: np.ndarray, amounts: np.ndarray, reasons: np.ndarray) -> int:
     """A link that is disliked is no reason."""
     count = 0

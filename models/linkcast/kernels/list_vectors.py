@@ -19,14 +19,28 @@ INPUTS = VIEWS + 1  # and the first view against the last nominee's
 SHARPNESS = 4.0  # an input is exp(SHARPNESS * product): positive, and a straight line once its logarithm is taken
 # Whole steps in a length of 1. Their product leaves room for rounding below 2 ** 15, so that sums fit in 16 bits.
 ITEM_STEPS, QUERY_STEPS = 127, 240
+UNIT_PRODUCT = ITEM_STEPS * QUERY_STEPS
 AT_ONCE = 8  # dimensions added in one pass over the items
 
 
 class Coarse(NamedTuple):
     """The items at one byte a number, which is all that a search reads of most of them."""
 
-    numbers: np.ndarray  # int8[dimensions, items]
+    numbers: np.ndarray  # int8[dimensions, at least the items]
     biases: np.ndarray  # float32[items]: raised by one amount, so that every product is positive
+
+
+class Search(NamedTuple):
+    """Scratch."""
+
+    steps: np.ndarray  # int16[dimensions]: the query
+    totals: np.ndarray  # int16[items]
+    products: np.ndarray  # float32[items]
+    largest: np.ndarray  # float32[items]
+
+
+def new_search(size: int) -> Search:
+    return Search(*(np.empty(size, kind) for kind in (np.int16, np.int16, np.float32, np.float32)))
 
 
 @step
@@ -52,20 +66,22 @@ def _paint(graph: Adjacency, walk: Walk, table: Lookup, place_weights: np.ndarra
 
 
 @step
-def _products(coarse: Coarse, query: np.ndarray, steps: np.ndarray, products: np.ndarray) -> None:
-    for column in range(len(steps)):
+def _products(coarse: Coarse, query: np.ndarray, search: Search) -> None:
+    items, steps, totals = np.uint64(len(coarse.biases)), search.steps, search.totals
+    for column in range(len(coarse.numbers)):
         steps[column] = np.rint(query[column] * QUERY_STEPS)
-    items, unit = np.uint64(len(products)), np.float32(1 / (ITEM_STEPS * QUERY_STEPS))
     for item in range(items):
-        products[item] = coarse.biases[item]
-    for first in range(0, len(steps), AT_ONCE):
+        totals[item] = 0
+    for first in range(0, len(coarse.numbers), AT_ONCE):
         numbers, part = coarse.numbers[first : first + AT_ONCE], steps[first : first + AT_ONCE]
         factors = part[0], part[1], part[2], part[3], part[4], part[5], part[6], part[7]
         for item in range(items):
-            total = 0
+            total = np.int64(totals[item])
             for column in range(AT_ONCE):
                 total += factors[column] * numbers[column, item]
-            products[item] += unit * np.float32(np.int16(total))
+            totals[item] = total
+    for item in range(items):
+        search.products[item] = coarse.biases[item] + np.float32(totals[item]) * np.float32(1 / UNIT_PRODUCT)
 
 
 @kernel
@@ -76,19 +92,17 @@ def nearest_items(
     coarse: Coarse,
     place_weights: np.ndarray,
     views: np.ndarray,
-    steps: np.ndarray,
-    products: np.ndarray,
+    search: Search,
     rows: np.ndarray,
 ) -> tuple[int, float]:
     """Fill zeroed float32[VIEWS, dimensions + 1], and `rows` with the items nearest the first view, nearest first.
 
-    Returns how many there are, and the last one's product. The scratch is int16[dimensions] and float32[items + rows].
+    Returns how many there are, and the last one's product.
     """
     if not _paint(graph, walk, table, place_weights, views):
         return 0, np.float32(0)
-    items = len(coarse.biases)
-    _products(coarse, views[TRAINED], steps, products[:items])
-    count = select_largest(products[:items], products[items:], rows)
+    _products(coarse, views[TRAINED], search)
+    count = select_largest(search.products[: len(coarse.biases)], search.largest, rows)
     return count, dot(table.vectors[rows[count - 1]], views[TRAINED])
 
 

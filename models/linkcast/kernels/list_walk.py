@@ -303,7 +303,7 @@ def _choose_peers(graph: Adjacency, walk: Walk, recipe: Recipe) -> None:
     walk.counts[PEERS] = count
 
 
-@step
+@inline
 def add_peer_links(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, peer: int) -> None:
     place, likeness = walk.peers[peer], walk.likeness[peer]
     start, stop = row(graph, walk.nodes[place])

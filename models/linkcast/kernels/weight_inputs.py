@@ -53,7 +53,7 @@ def _median(values: np.ndarray, count: int) -> float:
     return total / 2
 
 
-@step
+@inline
 def _describe_own(
     graph: Adjacency,
     table: Lookup,
@@ -128,7 +128,7 @@ def _describe_own(
     out[LIKE_DEGREE] = (like_degree + 0.1 * mean) / (degree_mass + 0.1)
 
 
-@step
+@inline
 def _find_shared(graph: Adjacency, pair: np.ndarray, linked: bool, entries: np.ndarray) -> tuple[int, float]:
     """List the shared neighbors in the smaller row's sample, each with the edges that leave and enter each end.
 
@@ -156,7 +156,7 @@ def _find_shared(graph: Adjacency, pair: np.ndarray, linked: bool, entries: np.n
     return count, max(1.0, (degree(graph, node) - linked) / SAMPLE)
 
 
-@step
+@inline
 def _list_shared(
     graph: Adjacency,
     table: Lookup,

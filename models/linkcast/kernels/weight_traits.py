@@ -6,7 +6,7 @@ from linkcast.kernels.adjacency import ECHO, Adjacency, between, degree, key, ro
 from linkcast.kernels.cosines import COSINES, cosines
 from linkcast.kernels.factors import BIAS_RIDGE, BLOCK
 from linkcast.kernels.features import FeatureArrays
-from linkcast.kernels.jit import kernel, step
+from linkcast.kernels.jit import inline, kernel
 from linkcast.kernels.projection import Map, project
 from linkcast.kernels.vectors import Lookup, table_row
 from linkcast.kernels.weight_scale import scaled
@@ -20,7 +20,7 @@ LEANINGS = ALIKE + COSINES  # for each cosine: a leaning, and the mass that it r
 COLUMNS = LEANINGS + 2 * COSINES
 
 
-@step
+@inline
 def _leanings(
     graph: Adjacency,
     features: FeatureArrays,

@@ -10,6 +10,7 @@ from linkcast.embeddings.table import Embeddings
 from linkcast.graph.nodes import Base
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels import list_vectors as kernels
+from linkcast.kernels.fetching import CACHE_LINE
 from linkcast.kernels.scratch import scratch
 from linkcast.lists.retrieval import Found
 from linkcast.terms import Side
@@ -25,7 +26,9 @@ class ItemVectors(Embeddings):
         super().__init__(table.ids, table.is_target, {name: table.part(name) for name in table.parts})
         self.place_weights = np.array(place_weights)
         numbers, biases = self.vectors[:, :-1], self.vectors[:, -1]
-        rounded = np.rint(kernels.ITEM_STEPS * numbers.T).astype(np.int8, order="C")
+        # An odd number of lines a dimension, or they would all compete for one part of the cache.
+        rounded = np.zeros((numbers.shape[1], (len(self) // CACHE_LINE + 1 | 1) * CACHE_LINE), np.int8)
+        rounded[:, : len(self)] = np.rint(kernels.ITEM_STEPS * numbers.T)
         self._coarse = kernels.Coarse(rounded, biases - biases.min(initial=0) - np.float32(LEAST_PRODUCT))
         self._nodes: tuple[ref[Base], np.ndarray] | None = None
 
@@ -35,10 +38,9 @@ class ItemVectors(Embeddings):
         views = found.learned_views = np.zeros((kernels.VIEWS, dimensions + 1), np.float32)
         if found.context.wants_sources:
             return
-        rows, steps = np.empty(NOMINEES, np.int32), np.empty(dimensions, np.int16)
-        products = scratch(_products, len(self) + NOMINEES)
+        rows, search = np.empty(NOMINEES, np.int32), scratch(kernels.new_search, max(len(self), NOMINEES, dimensions))
         count, found.learned_floor = kernels.nearest_items(
-            graph.adjacency, found.walk, self.lookup, self._coarse, self.place_weights, views, steps, products, rows
+            graph.adjacency, found.walk, self.lookup, self._coarse, self.place_weights, views, search, rows
         )
         kernels.nominate(found.walk, self._nodes_of(graph, rows[:count]))
 
@@ -75,7 +77,3 @@ class ItemVectors(Embeddings):
         if graph.nodes.moved and (newer := nodes < 0).any():
             nodes[newer] = graph.find(self.ids.take(rows[newer]).to_pylist(), Side.TARGET)
         return nodes
-
-
-def _products(size: int) -> np.ndarray:
-    return np.empty(size, np.float32)

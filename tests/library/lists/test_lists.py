@@ -16,7 +16,7 @@ from linkcast.learning.networks import TORCH
 from linkcast.learning.present import present
 from linkcast.learning.taste import fit_taste, likings
 from linkcast.learning.training import train
-from linkcast.lists import item_learning
+from linkcast.lists import item_learning, making
 from linkcast.lists.context import Context, Filter
 from linkcast.lists.inputs import Reading
 from linkcast.lists.network import Layers, Ranker, Scalings
@@ -233,6 +233,40 @@ def test_a_trend_is_the_sum_of_the_links_fading_with_age():
     graph = events.graph_of("directed", [SetEdge(f"u{n}", f"i{n % 7}", time=n * SECOND) for n in range(300)])
     expected = [sum(0.5 ** ((299 - n) / 100) for n in range(item, 300, 7)) for item in range(7)]
     assert present(graph).trend(graph.find([f"i{n}" for n in range(7)]), Side.SOURCE) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("shown_one_in", [1, 3, 400])
+def test_trending_is_a_full_sort_of_the_allowed_nodes_whatever_is_hidden_or_written(shown_one_in, monkeypatch):
+    monkeypatch.setattr(making, "FIRST_DEPTH", 4)
+    rng, ids = np.random.default_rng(0), [f"i{n}" for n in range(900)]
+    links = [SetEdge(f"u{n}", ids[int(900 * rng.random() ** 2)], time=n * SECOND) for n in range(3000)]
+    details = [
+        Node(id, Side.TARGET, categories=(f"of{n % 2}", f"rare{n % 90}"), hidden=n % shown_one_in > 0)
+        for n, id in enumerate(ids)
+    ]
+    folded = events.graph_of("bipartite", links + details)
+    changes = [details[0]._replace(hidden=True), details[1]._replace(hidden=False), SetEdge("u1", "i800", time=NOW)]
+    queries = [Query(k=30), Query(category="of0"), Query(category="rare40"), Query(exclude=ids[:300], offset=1)]
+    for graph in (apply(folded, changes), folded):
+        nodes = graph.find(ids, Side.TARGET)
+        order = np.lexsort((graph.keys(nodes), -present(graph).trend(nodes, Side.TARGET)))
+        for query in queries:
+            expected = [
+                node.id
+                for node in graph.nodes.get(nodes[order])
+                if not node.hidden and node.id not in query.exclude and query.category in (None, *node.categories)
+            ]
+            listed = [item.candidate for item in Predictor(graph).trending(query)]
+            assert listed == expected[query.offset :][: query.k]
+
+
+def test_excluded_ids_are_read_as_other_ids_are():
+    graph = graphs.graph("bipartite", [("u", "caf\u00e9"), ("u", "7"), ("u", "a b"), ("u", "kept"), ("kept", "7")])
+    for exclude in ([7, "cafe\u0301", " a b "], ["7", "caf\u00e9", "a b", "u", "unknown"]):
+        assert [item.candidate for item in Predictor(graph).trending(Query(exclude=exclude))] == ["kept"]
+    assert len(Predictor(graph).trending(Query(exclude=[7]))) == 3
+    with pytest.raises(InputError, match="list of ids"):
+        Predictor(graph).trending(Query(exclude="kept"))
 
 
 def test_with_no_order_trending_is_the_most_linked():

@@ -6,12 +6,14 @@ import threading
 from functools import partial
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tests.service.api.holding import held_scores
 from tests.service.serving import ask, assert_problem, eventually, fill, in_process, pairs
 
+from linkcast import threads
 from linkcast_service.api import parsing, scheduler
 from linkcast_service.api.scheduler import Cost, Lane, Scheduler
 from linkcast_service.metrics import Metrics
@@ -65,6 +67,29 @@ def _nothing_is_slow(monkeypatch):
     """So that a busy machine changes no lane. Work that has not been timed yet still goes by its size."""
     monkeypatch.setattr(scheduler, "SHORT_SECONDS", 3600)
     monkeypatch.setattr(scheduler, "LARGE", 10**6)
+
+
+def test_work_that_has_started_stops_at_its_next_chunk_once_its_caller_has_gone(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 1)
+    lane, started, may_end, chunks = Lane("bulk", 1, 4, Metrics()), threading.Event(), threading.Event(), []
+
+    def work_on(chunk):
+        chunks.append(chunk)
+        started.set()
+        may_end.wait(60)
+        return chunk
+
+    async def leave():
+        call = asyncio.create_task(lane.run(lambda: threads.map_chunks(work_on, np.arange(100), 10)))
+        await asyncio.to_thread(started.wait, 60)
+        call.cancel()
+        await asyncio.wait([call])
+        may_end.set()
+        return await lane.run(lambda: threads.map_chunks(np.negative, np.arange(100), 10))
+
+    assert len(asyncio.run(leave())) == 100
+    assert len(chunks) == 1
+    lane.close()
 
 
 def test_work_runs_where_its_own_kind_and_size_have_earned(monkeypatch):
