@@ -49,11 +49,11 @@ def import_(
         with suppress(NotFoundError), open_store(home) as store:
             kind = store.kind()
     reading = dataclasses.replace(reading, longest_id=load_settings(home).max_id_length, adding=add)
-    options: dict[str, Any] = {"add": add, "replace": replace, "force": force}
+    digest = None
     if file:
         edges, summary = read_edges(file, kind, reading, nodes)
         print(summary, flush=True)
-        options["digest"] = summary.digest
+        digest = summary.digest
     elif nodes and not (add or replace):
         edges = _read_nodes_alone(nodes, kind, reading, home)
     else:
@@ -61,11 +61,14 @@ def import_(
 
     try:
         if dry_run:
+            options = {"add": add, "replace": replace, "force": force, "digest": digest}
             print(f"Would store: {_describe(_preview(edges, options, home))}")
             say("Nothing was stored.")
         else:
+            handed_over = [edges]  # so that the store can free them before it builds the snapshot
+            del edges
             with open_store(home, create=True) as store:
-                imported = store.import_edges(edges, **options)
+                imported = store.import_edges(handed_over.pop(), add=add, replace=replace, force=force, digest=digest)
             print(f"Stored:      revision {imported.written.revision}: {_describe(imported)}")
     except AlreadyAddedError as error:  # no failure, so that a daily job can simply be run again
         print(f"Skipped:     {error}")

@@ -1,6 +1,6 @@
 """Moving whole tables between the database and arrays, with no Python step for each row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from linkcast_service.store.merging import EMPTY, Columns, TypeNames, filled, us
 from linkcast_service.store.tables import edges, graph, nodes
 
 ENDS = ("source", "target")
-_BATCH, _BATCH_BYTES, _ROWS_A_STATEMENT, _SOURCES_A_QUERY = 64_000, 2**25, 128, 20_000
+_EDGES_A_QUERY, _NODES_A_QUERY = 200_000, 10_000  # PostgreSQL's driver holds a query's whole result
+_BATCH, _BATCH_BYTES, _ROWS_A_STATEMENT = 64_000, 2**25, 128  # of an insert
 
 
 class Rows(NamedTuple):
@@ -56,39 +57,72 @@ class Rows(NamedTuple):
 def read(connection: Connection, *more: str, where: sa.ColumnElement[bool] | None = None) -> Rows:
     """Every node, and the edges with all that they carry and these further columns."""
     keys, table = read_nodes(connection)
+    names = [*more, *(used_columns(connection) if where is None else EMPTY)]
+    found = {name: np.empty(0, np.int32 if name in ENDS else _dtype(name)) for name in (*ENDS, *names)}
+    for part in edge_parts(connection, keys, names, where):
+        for name, column in found.items():
+            start = len(column)
+            column.resize(start + len(part[name]), refcheck=False)  # joining the parts would hold the edges twice
+            column[start:] = part[name]
+    return Rows(keys, table, EMPTY | found, read_types(connection))
+
+
+def edge_parts(
+    connection: Connection, keys: np.ndarray, names: Sequence[str], where: sa.ColumnElement[bool] | None = None
+) -> Iterator[Columns]:
+    """The ends and these columns, a part at a time, in the order of the table's key. Ends are places in `keys`."""
     row_of = np.zeros(keys[-1] + 1 if len(keys) else 0, np.int32)
     row_of[keys] = np.arange(len(keys))
-    columns: dict[str, Any] = {name: edges.c[name] for name in (*ENDS, *more)}
-    for name in _used_columns(connection) if where is None else EMPTY:
-        columns[name] = edges.c[name] if name == "weight" else sa.func.coalesce(edges.c[name], int(EMPTY[name]))
-    dtype = np.dtype([(name, np.float64 if name == "weight" else np.int64) for name in columns])
-    query = sa.select(*columns.values()).order_by(edges.c.source, edges.c.target)
-    parts = [np.empty(0, dtype)]
-    for start in range(0, len(keys), _SOURCES_A_QUERY):
-        first, last = keys[start : start + _SOURCES_A_QUERY][[0, -1]].tolist()
-        part = query.where(edges.c.source.between(first, last))
-        with connection.execute(part if where is None else part.where(where)) as result:
-            parts.append(np.fromiter(result.cursor, dtype))  # type: ignore[call-overload]
-    found = {name: np.concatenate([part[name] for part in parts]) for name in columns}
-    types = TypeNames(orjson.loads(connection.scalar(sa.select(graph.c.types)) or "[]"))
-    return Rows(keys, table, EMPTY | found | {end: row_of[found[end]] for end in ENDS}, types)
+    dtype = np.dtype([(name, _dtype(name)) for name in (*ENDS, *names)])
+    query = sa.select(*edges.c[ENDS], *map(_without_nulls, names)).order_by(*edges.c[ENDS]).limit(_EDGES_A_QUERY)
+    query = query if where is None else query.where(where)
+    last = (-1, -1)
+    while True:
+        with connection.execute(query.where(sa.tuple_(*edges.c[ENDS]) > last)) as result:
+            part = np.fromiter(result.cursor, dtype)  # type: ignore[call-overload]
+        yield {name: part[name] for name in names} | {end: row_of[part[end]] for end in ENDS}
+        if len(part) < _EDGES_A_QUERY:
+            return
+        last = int(part["source"][-1]), int(part["target"][-1])
 
 
 def read_nodes(connection: Connection) -> tuple[np.ndarray, pa.Table]:
     """Their keys, and the nodes in NODE_SCHEMA."""
-    keys, tables = [np.empty(0, np.int64)], [NODE_SCHEMA.empty_table()]
-    with connection.execute(sa.select(nodes).order_by(nodes.c.key)) as result:
-        while rows := result.cursor.fetchmany(_BATCH):
-            key, *columns = zip(*rows, strict=True)
-            keys.append(np.array(key, np.int64))
-            tables.append(details.from_rows(*columns))
+    keys, tables = zip(*node_parts(connection), strict=True)
     return np.concatenate(keys), pa.concat_tables(tables).combine_chunks()
 
 
-def _used_columns(connection: Connection) -> list[str]:
-    """A scan inside the database costs less than fetching columns of nulls."""
+def node_parts(connection: Connection) -> Iterator[tuple[np.ndarray, pa.Table]]:
+    """The same a part at a time. The first part is empty."""
+    yield np.empty(0, np.int64), NODE_SCHEMA.empty_table()
+    query, last = sa.select(nodes).order_by(nodes.c.key).limit(_NODES_A_QUERY), -1
+    while True:
+        with connection.execute(query.where(nodes.c.key > last)) as result:
+            rows = result.cursor.fetchall()
+        if not rows:
+            return
+        keys, *columns = zip(*rows, strict=True)
+        yield np.array(keys, np.int64), details.from_rows(*columns)
+        last = keys[-1]
+
+
+def read_types(connection: Connection) -> TypeNames:
+    return TypeNames(orjson.loads(connection.scalar(sa.select(graph.c.types)) or "[]"))
+
+
+def used_columns(connection: Connection) -> list[str]:
+    """Those that some edge has. A scan inside the database costs less than fetching columns of nulls."""
     counts = connection.execute(sa.select(*(sa.func.count(edges.c[name]) for name in EMPTY))).one()
     return [name for name, count in zip(EMPTY, counts, strict=True) if count]
+
+
+def _dtype(name: str) -> type:
+    return np.float64 if name == "weight" else np.int64
+
+
+def _without_nulls(name: str) -> sa.ColumnElement[Any]:
+    """NumPy reads a null weight as NaN by itself."""
+    return sa.func.coalesce(edges.c[name], int(EMPTY[name])) if name in EMPTY.keys() - {"weight"} else edges.c[name]
 
 
 def insert(connection: Connection, table: sa.Table, rows: pa.Table) -> None:

@@ -6,13 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from linkcast.graph.edge_list import EdgeList, node_table
+from linkcast.graph.edge_list import EdgeList, node_table, pair_codes
 from linkcast.terms import MOST_TYPES, Kind
 from linkcast_service.store import bulk, details, importing, merging, tables
 from linkcast_service.store.bulk import ENDS, Rows
 from linkcast_service.store.importing import Mode
 from linkcast_service.store.merging import CLEARABLE, EMPTY, Columns, Incoming
 from linkcast_service.store.revision import Edit
+
+_EDGES_A_PART = 1 << 20  # merged and inserted at once, so that the arrays in between stay small
+_REINDEXED_SHARE = 0.25  # an import that writes more of the stored edges than this builds the indexes anew
 
 
 class Comparison:
@@ -25,29 +28,27 @@ class Comparison:
 
     def write(self) -> None:
         connection, stored, keys = self._edit.connection, self._stored, self._keys
-        doomed, written = ~self._unchanged, self._written
+        doomed = np.flatnonzero(~self._unchanged)
         # On PostgreSQL, dropping an index would shut out the graph's readers until the import ends.
-        large = connection.dialect.name == "sqlite" and doomed.sum() + written.sum() > len(doomed) / 4
-        with bulk.indexing_afterwards(connection) if large or not len(stored.keys) else nullcontext():
+        large = len(doomed) + self._written.sum() > _REINDEXED_SHARE * len(self._unchanged)
+        reindex = (large and connection.dialect.name == "sqlite") or not len(stored.keys)
+        with bulk.indexing_afterwards(connection) if reindex else nullcontext():
             self._write_nodes()
             bulk.delete(connection, tables.edges, pa.table({end: keys[stored.edges[end][doomed]] for end in ENDS}))
-            count, edges = written.sum(), merging.take(self._edges, written)
-            rows = {end: keys[edges[end]] for end in ENDS}
-            rows |= {name: np.full(count, edges[name]) for name in ("created", "revision")}
-            for name in EMPTY:
-                if merging.filled(name, edges[name]).any():
-                    rows[name] = merging.nullable(name, np.broadcast_to(edges[name], count))
-            bulk.insert(connection, tables.edges, pa.table(rows))
+            for part in _parts(len(self._written)):
+                self._insert(part.start + np.flatnonzero(self._written[part]))
 
     def result(self) -> EdgeList:
         """The graph after the import."""
-        parts = merging.take(self._stored.edges, self._unchanged), merging.take(self._edges, self._written)
-        edges = dict(EMPTY)
-        for name in (*ENDS, *EMPTY):
-            if name in ENDS or any(merging.filled(name, part[name]).any() for part in parts):
-                edges[name] = np.concatenate([np.broadcast_to(part[name], len(part["source"])) for part in parts])
-        row = np.cumsum(self._kept, dtype=np.int32) - 1
-        edges |= {end: row[edges[end]] for end in ENDS}
+        stored, edges = self._stored.edges, dict(self._edges)
+        if self._others.any():
+            for name in (*ENDS, *EMPTY):
+                if stored[name].ndim or edges[name].ndim:
+                    others = np.broadcast_to(stored[name], len(self._others))[self._others]
+                    edges[name] = np.concatenate([others, np.broadcast_to(edges[name], len(self._written))])
+        if not self._kept.all():
+            row = np.cumsum(self._kept, dtype=np.int32) - 1
+            edges |= {end: row[edges[end]] for end in ENDS}
         rows = Rows(self._keys[self._kept], self._nodes.filter(self._kept), edges, self._edit.types)
         return rows.edge_list(self._edit.kind)
 
@@ -77,33 +78,38 @@ class Comparison:
             stored = stored | {"types": self._free_types(file)}
             edit.clock = 0  # the file holds every edge, so a wrong time of the past no longer counts
         ends, order = _in_table_order(file, self._place)
-        match = _match(stored, ends)
-        known = match >= 0
-        before = _values_at(stored, match, EMPTY | {"created": np.array(edit.revision)})
-        incoming = Incoming.of_file(file, edit.types, add=mode.add, replace=mode.replace).take(order)
-        after = merging.merge(before, incoming)
-        if len(overflown := np.flatnonzero(np.isinf(after["weight"]))):
-            raise merging.too_large(*file.nodes["id"].take(file.pairs[order[overflown[0]]]).to_pylist())
+        incoming = Incoming.of_file(file, edit.types, add=mode.add, replace=mode.replace)
+        codes, unstored = _codes(stored), EMPTY | {"created": np.array(edit.revision)}
 
-        changed = known & merging.differ(before, after, count)
+        self._edges = after = ends | unstored  # the file's edges, as they are to be stored
+        self._unchanged = np.full(total, not mode.replace)  # of the stored edges
+        self._others = self._unchanged.copy()  # those that stay, and that the file does not have
+        known, changed = np.empty(count, bool), np.empty(count, bool)
+        for part in _parts(count):
+            match = _match(codes, _codes(merging.take(ends, part)))
+            known[part] = found = match >= 0
+            before = _values_at(stored, match, unstored)
+            merged = merging.merge(before, incoming.take(order[part]))
+            if (row := merging.first_overflow(merged)) is not None:
+                raise merging.too_large(*file.nodes["id"].take(file.pairs[order[part][row]]).to_pylist())
+            changed[part] = edit.count_merged(before, merged, found)
+            self._unchanged[match[found]], self._others[match[found]] = ~changed[part][found], False
+            _fill(after, count, part, merged | {"created": before["created"]})
+        self._written = ~known | changed
+
         removed = total - int(known.sum()) if mode.replace else 0
-        edit.counts.update(edges_added=int((~known).sum()), edges_changed=int(changed.sum()), edges_removed=removed)
-        edit.cleared.update(merging.cleared(before, after))
+        edit.counts.update(edges_removed=removed)
         if not mode.force:
             importing.check_removed(removed, total)
             importing.check_cleared(edit, {name: int(merging.filled(name, stored[name]).sum()) for name in CLEARABLE})
 
         arriving = np.empty(0, np.int64)
         if removed < total:
-            arriving = np.flatnonzero(~known | changed & mode.add)
+            arriving = np.flatnonzero((~known | changed & mode.add) & ~merging.filled("time", after["time"]))
             arriving = arriving[np.argsort(importing.turns(edit, count)[order[arriving]])]
         elif file.arrivals is not None:  # a graph's first edges have no order but their own
             after["arrival"] = np.where(merging.filled("time", after["time"]), EMPTY["arrival"], file.arrivals[order])
         edit.clock = merging.arrive(after, count, arriving, edit.clock)
-
-        self._edges = ends | after | {"created": before["created"], "revision": np.array(edit.revision)}
-        self._written, self._unchanged = ~known | changed, np.full(total, not mode.replace)
-        self._unchanged[match[known]] = ~changed[known]
 
     def _free_types(self, file: EdgeList) -> np.ndarray:
         """Free the bits of the types that the file lacks. Returns the stored masks, marked where they had any."""
@@ -111,6 +117,16 @@ class Comparison:
         kept = types.mask(name for name in file.type_names if name in types.names)
         types.keep(kept)
         return np.where(stored & ~kept, 1 << MOST_TYPES, stored)
+
+    def _insert(self, places: np.ndarray) -> None:
+        """These of the file's edges."""
+        edges, count = merging.take(self._edges, places), len(places)
+        rows = {end: self._keys[edges[end]] for end in ENDS}
+        rows |= {"created": np.full(count, edges["created"]), "revision": np.full(count, self._edit.revision)}
+        for name in EMPTY:
+            if merging.filled(name, edges[name]).any():
+                rows[name] = merging.nullable(name, np.broadcast_to(edges[name], count))
+        bulk.insert(self._edit.connection, tables.edges, pa.table(rows))
 
     def _write_nodes(self) -> None:
         connection, keys = self._edit.connection, self._keys
@@ -168,20 +184,35 @@ def _in_table_order(edges: EdgeList, place: np.ndarray) -> tuple[Columns, np.nda
     return merging.take(ends, order), order
 
 
+def _parts(count: int) -> list[slice]:
+    return [slice(start, start + _EDGES_A_PART) for start in range(0, count, _EDGES_A_PART)]
+
+
 def _codes(edges: Columns) -> np.ndarray:
-    return edges["source"].astype(np.int64) << 32 | edges["target"]
+    return pair_codes(edges["source"], edges["target"])
 
 
-def _match(stored: Columns, new: Columns) -> np.ndarray:
-    """The stored row of each new edge, or -1."""
-    codes, wanted = _codes(stored), _codes(new)
-    at = codes.searchsorted(wanted)
-    return np.where(np.append(codes, -1)[at] == wanted, at, -1)
+def _match(codes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The place of each wanted code among the ascending `codes`, or -1."""
+    if not len(codes):
+        return np.full(len(wanted), -1)
+    at = codes[:-1].searchsorted(wanted)
+    return np.where(codes[at] == wanted, at, -1)
 
 
 def _values_at(stored: Columns, rows: np.ndarray, missing: Columns) -> Columns:
     """Row -1 has the missing values."""
     return {
-        name: np.append(stored[name], value)[rows] if stored[name].ndim and len(stored[name]) else value
+        name: np.where(rows < 0, value, stored[name][rows]) if stored[name].ndim and len(stored[name]) else value
         for name, value in missing.items()
     }
+
+
+def _fill(whole: Columns, count: int, part: slice, values: Columns) -> None:
+    """Write a part of columns of this length. One that has a single value gets an array once another value comes."""
+    for name, column in values.items():
+        if not whole[name].ndim:
+            if np.array_equal(column, np.broadcast_to(whole[name], column.shape), equal_nan=True):
+                continue
+            whole[name] = np.full(count, whole[name])
+        whole[name][part] = column

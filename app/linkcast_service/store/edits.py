@@ -74,15 +74,12 @@ def put_edges(edit: Edit, ends: Sequence[tuple[str, str]], incoming: Incoming, *
     cells = [stored.get(pair, _NO_VALUES) for pair in distinct]
     before = {name: merging.column_of(name, [row[at] for row in cells]) for at, name in enumerate(EMPTY)}
     after = _merge_in_order(before, distinct, pairs, incoming)
-    if len(overflown := np.flatnonzero(np.isinf(after["weight"]))):
-        raise merging.too_large(*ends[last[distinct[overflown[0]]]])
+    if (row := merging.first_overflow(after)) is not None:
+        raise merging.too_large(*ends[last[distinct[row]]])
 
     known = np.array([pair in stored for pair in distinct], bool)
-    changed = known & merging.differ(before, after, len(distinct))
+    changed = edit.count_merged(before, after, known)
     edit.clock = merging.arrive(after, len(distinct), np.flatnonzero(~known | changed & renew), edit.clock)
-    edit.counts.update(edges_added=int((~known).sum()), edges_changed=int(changed.sum()))
-    edit.cleared.update(merging.cleared(before, after))
-    edit.gained.update(merging.cleared(after, before))
 
     nulled = {name: merging.cells_of(name, column) for name, column in after.items()}
     inserts, updates = [], []

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.errors import InputError
-from linkcast.graph.edge_list import NO_ARRIVAL, EdgeList
+from linkcast.graph.edge_list import NO_ARRIVAL, TIME, EdgeList
 from linkcast.terms import DISMISS, MOST_TYPES
 
 NO_TIME = NO_ARRIVAL  # and NaT
@@ -89,7 +89,7 @@ class Incoming(NamedTuple):
     @classmethod
     def of_file(cls, edges: EdgeList, types: TypeNames, *, add: bool, replace: bool = False) -> Self:
         times = {"time": edges.times, "since": edges.since}
-        given = {name: at.astype("datetime64[us]").view(np.int64) for name, at in times.items() if at is not None}
+        given = {name: np.asarray(at, TIME).view(np.int64) for name, at in times.items() if at is not None}
         if edges.weights is not None:
             given["weight"] = edges.weights
         elif add:
@@ -155,11 +155,17 @@ def cleared(before: Columns, after: Columns) -> dict[str, int]:
     return {name: int(np.sum(filled(name, before[name]) & ~filled(name, after[name]))) for name in CLEARABLE}
 
 
+def first_overflow(edges: Columns) -> int | None:
+    """The first row whose weight has become infinite."""
+    rows = np.flatnonzero(np.isinf(edges["weight"]))
+    return int(rows[0]) if len(rows) else None
+
+
 def too_large(source: str, target: str) -> InputError:
     return InputError(f"The weight of {source!r} to {target!r} would be too large to store.")
 
 
-def take(columns: Columns, rows: np.ndarray) -> Columns:
+def take(columns: Columns, rows: np.ndarray | slice) -> Columns:
     return {name: column[rows] if column.ndim else column for name, column in columns.items()}
 
 

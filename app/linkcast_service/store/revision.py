@@ -3,13 +3,14 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from linkcast.graph.changes import Change
 from linkcast.terms import Kind
-from linkcast_service.store.merging import TypeNames
+from linkcast_service.store.merging import Columns, TypeNames, cleared, differ
 from linkcast_service.store.tables import graph
 
 _READ, _SAVE = sa.select(graph.c.clock, graph.c.types), graph.update()
@@ -39,6 +40,14 @@ class Edit:
     def run(self, statement: sa.Executable, rows: list[dict[str, Any]]) -> None:
         if rows:
             self.connection.execute(statement, rows)
+
+    def count_merged(self, before: Columns, after: Columns, known: np.ndarray) -> np.ndarray:
+        """Count what a merge does to these edges, of which the `known` are stored. Returns which of those change."""
+        changed = known & differ(before, after, len(known))
+        self.counts.update(edges_added=int((~known).sum()), edges_changed=int(changed.sum()))
+        self.cleared.update(cleared(before, after))
+        self.gained.update(cleared(after, before))
+        return changed
 
     def written(self) -> Written:
         return Written(self.revision, **self.counts)

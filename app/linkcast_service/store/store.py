@@ -24,6 +24,7 @@ from linkcast_service.store.registry import Registry, erase_deleted_nodes
 from linkcast_service.store.revision import Edit, Written
 
 if TYPE_CHECKING:
+    from linkcast.graph.snapshot import Graph
     from linkcast_service.store.cache import SnapshotCache
 
 Argument = TypeVar("Argument")
@@ -91,10 +92,8 @@ class Store:
     def import_edges(self, edges: EdgeList, **options: Any) -> Imported:
         """Add or update edges and nodes. A column that `edges` lacks, or a node's null detail, keeps what is stored.
 
-        The options are the fields of `Mode`.
+        The options are the fields of `Mode`. A caller that keeps no reference to `edges` lowers the peak of memory.
         """
-        from linkcast.graph.snapshot import Graph
-
         mode = Mode(**options)
         details.check_file(edges, self.settings.max_id_length)
         with self.cache.filling():  # servers wait for this snapshot, instead of each reading the database
@@ -105,7 +104,9 @@ class Store:
                 if importing.is_few(edit, edges, mode):
                     importing.import_few(edit, edges, mode)
                 else:
-                    graph = Graph.build(_import_many(edit, edges, mode))
+                    edges = _import_many(edit, edges, mode)  # the whole graph, in place of the file
+                    graph = _build(edges)
+                    del edges
                 importing.record_file(edit, mode)
                 edit.save()
                 head = log.append(connection, head, None if graph else edit.changes, self.settings.log_changes)
@@ -200,12 +201,17 @@ class Store:
         return self.catch_up(saved) if saved else (None, 0)
 
     def _from_tables(self) -> Snapshot:
-        from linkcast.graph.snapshot import Graph
-
         with self.database.reading() as connection:
             head = log.require_head(connection)
             edges = bulk.read(connection).edge_list(head.kind)
-        return Snapshot(Graph.build(edges), head.revision, head.token)
+        return Snapshot(_build(edges), head.revision, head.token)
+
+
+def _build(edges: EdgeList) -> "Graph":
+    from linkcast.graph.snapshot import Graph
+
+    pa.default_memory_pool().release_unused()
+    return Graph.build(edges)
 
 
 def _import_many(edit: Edit, edges: EdgeList, mode: Mode) -> EdgeList:

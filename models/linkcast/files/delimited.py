@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import NoReturn
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ from linkcast.files.layout import (
 )
 from linkcast.files.names import Shape
 from linkcast.files.options import ReadOptions
-from linkcast.files.table import BLANKS, SAMPLE_ROWS, Table, matches, quote
+from linkcast.files.table import BLANKS, SAMPLE_BYTES, SAMPLE_ROWS, Table, matches, quote
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _OWN_START = re.compile(r'(?:source[,\t]target|id[,\t]label)[\w,\t]*\n"')  # a bare header above quoted ids
@@ -32,16 +32,29 @@ _SEPARATOR_NAMES = SEPARATORS | {COLONS: "double colons"}
 _BLOCK_BYTES = 1 << 24  # also the longest row
 
 
-def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Table:
-    if "\0" in text[:4]:
-        raise InputError(f"{origin} is not a text table. If it is UTF-16 with no mark, give --encoding utf-16-le.")
-    if separator is None and has_double_colons(text):
-        text, separator = text.replace("::", COLONS), COLONS
-    layout = find_layout(text, shape, options, separator)
-    body = text[layout.start :].encode()
+class Body(NamedTuple):
+    """A text table below its header, as UTF-8."""
+
+    data: bytes
+    layout: Layout
+    is_own: bool  # whether linkcast wrote it
+
+    @classmethod
+    def of(cls, text: str, origin: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Self:
+        if "\0" in text[:4]:
+            raise InputError(f"{origin} is not a text table. If it is UTF-16 with no mark, give --encoding utf-16-le.")
+        if separator is None and has_double_colons(text):
+            text, separator = text.replace("::", COLONS), COLONS
+        layout = find_layout(text, shape, options, separator)
+        return cls(text[layout.start :].encode(), layout, bool(_OWN_START.match(text)))
+
+
+def read_delimited(whole: Body, origin: str, options: ReadOptions) -> Table:
+    body, layout, is_own = whole
     if options.header is None:
         _refuse_second_header(body, layout, origin)
-    has_attributes = re.match(rf"[^\r\n]*[{layout.separator}] *{ATTRIBUTES}\s*?[\r\n]".encode(), body[:65536] + b"\n")
+    ends_in_attributes = rf"[^\r\n]*[{layout.separator}] *{ATTRIBUTES}\s*?[\r\n]"
+    has_attributes = re.match(ends_in_attributes.encode(), body[:SAMPLE_BYTES] + b"\n")
     if has_attributes:
         body = _replace(body.replace(b'"', b"'"), rf"(?m)({ATTRIBUTES})[ \t]*(\r?)$", r'"\1"\2')
     if layout.separator == BLANK_RUNS:
@@ -53,8 +66,8 @@ def read_delimited(text: str, origin: str, shape: Shape, options: ReadOptions, s
     columns, lines, blanks = _parse(body, quoted, layout, origin, bad if options.skip_bad_rows else None)
 
     table = Table(origin, options, columns, layout.names, lambda row: f"line {lines[row]}", escaped=not options.raw)
-    table.is_own = bool(_OWN_START.match(text))
-    table.typed = table.is_own or bool(re.search(rb'"\d+\.0+"', body[:65536]))  # quotes mark `17.0` as text
+    table.is_own = is_own
+    table.typed = is_own or bool(re.search(rb'"\d+\.0+"', body[:SAMPLE_BYTES]))  # quotes mark `17.0` as text
     table.description = f"separated by {_SEPARATOR_NAMES[layout.separator]}"
     table.skipped, table.bad = layout.skipped + Counter(blank=blanks), bad
     if has_attributes and len(columns) == 3:
@@ -67,7 +80,7 @@ def _refuse(origin: str, line: int, problem: str) -> NoReturn:
 
 
 def _line_at(body: bytes, position: int, layout: Layout) -> int:
-    return layout.first_line + len(re.findall(LINE_END.encode(), body[:position]))
+    return layout.first_line + count_line_ends(body[:position])
 
 
 def _whole(body: bytes) -> pa.Array:
@@ -131,7 +144,7 @@ def _without_extra_fields(body: bytes, quoted: bool, layout: Layout) -> bytes:
 
 def _parse(
     body: bytes, quoted: bool, layout: Layout, origin: str, bad: BadRows | None
-) -> tuple[list[pa.ChunkedArray], np.ndarray, int]:
+) -> tuple[list[pa.ChunkedArray], np.ndarray | range, int]:
     """The columns, the line on which each row starts, and the number of blank lines. Ragged rows go to `bad`."""
     odd_rows: list[pyarrow.csv.InvalidRow] = []
 
@@ -159,11 +172,10 @@ def _parse(
 
     parsed = np.ones(len(table) + len(odd_rows), bool)
     parsed[[row.number - 1 for row in odd_rows]] = False
-    heights = np.ones(len(parsed), np.int32)
-    if quoted and body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n") >= len(parsed) + body.endswith(b"\n"):
-        heights[parsed] += sum(pc.count_substring_regex(column, LINE_END).to_numpy() for column in table.columns)
-        heights[~parsed] += np.array([len(re.findall(LINE_END, row.text)) for row in odd_rows], np.int32)
-    lines = layout.first_line + np.cumsum(heights) - heights
+    lines: np.ndarray | range = range(layout.first_line, layout.first_line + len(parsed))  # which takes no memory
+    if quoted and count_line_ends(body) >= len(parsed) + body.endswith(b"\n"):
+        heights = _heights(table, odd_rows, parsed)
+        lines = layout.first_line + np.cumsum(heights) - heights
     ragged = [row for row in odd_rows if not is_blank(row.text)]
     if ragged and (bad is None or not len(table)):
         _refuse_ragged(ragged[0], f"{origin}, line {lines[ragged[0].number - 1]}", layout)
@@ -171,13 +183,34 @@ def _parse(
         examples = (f"line {lines[row.number - 1]}: {_shown(row)}" for row in ragged)
         bad.add(f"not {layout.width} fields", len(ragged), examples)
 
-    blank = np.ones(len(table), bool)
-    for column in table.columns:
-        if blank.any():
-            blank &= pc.equal(pc.utf8_trim(column, BLANKS), "").to_numpy()
+    kept, blank = parsed.copy(), _blank_rows(table)
+    kept[parsed] = ~blank
     if blank.any():
         table = table.filter(~blank)
-    return table.columns, lines[parsed][~blank], (len(parsed) - len(table) - len(ragged)) if body else 0
+    if not kept.all():
+        lines = np.flatnonzero(kept) + lines.start if isinstance(lines, range) else lines[kept]
+    return table.columns, lines, (len(parsed) - len(table) - len(ragged)) if body else 0
+
+
+def count_line_ends(body: bytes) -> int:
+    return body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n")
+
+
+def _heights(table: pa.Table, odd_rows: list[pyarrow.csv.InvalidRow], parsed: np.ndarray) -> np.ndarray:
+    """How many lines each row takes, since a quoted value may hold line ends."""
+    heights = np.ones(len(parsed), np.int32)
+    heights[parsed] += sum(pc.count_substring_regex(column, LINE_END).to_numpy() for column in table.columns)
+    heights[~parsed] += np.array([len(re.findall(LINE_END, row.text)) for row in odd_rows], np.int32)
+    return heights
+
+
+def _blank_rows(table: pa.Table) -> np.ndarray:
+    blank = np.ones(len(table), bool)
+    for column in table.columns:
+        if blank.any():  # a chunk at a time, since trimming copies the text
+            empty = [pc.equal(pc.utf8_trim(chunk, BLANKS), "") for chunk in column.chunks]
+            blank &= pa.chunked_array(empty).to_numpy()
+    return blank
 
 
 def _shown(row: pyarrow.csv.InvalidRow) -> str:

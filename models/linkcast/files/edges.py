@@ -1,6 +1,7 @@
 """From a table of rows to an edge list with one edge a pair, and an account of what was understood."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from linkcast.files.options import Repeats
 from linkcast.files.summary import Summary, counted
 from linkcast.files.table import Table, quote
 from linkcast.files.times import read_times
-from linkcast.graph.edge_list import EdgeList, node_table
+from linkcast.graph.edge_list import EdgeList, coded_pairs, node_table, pair_codes
 from linkcast.terms import Kind
 
 
@@ -34,6 +35,7 @@ def _read(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
     times, since = (read_times(table, roles[role], role) if role in roles else None for role in ("time", "since"))
     types, type_names = read_types(table, roles["type"]) if "type" in roles else (None, ())
     rows = EdgeList(kind, nodes, ends.T, weights, times, since, types=types, type_names=type_names)
+    table.release()
     edges = _merge(table, rows, repeats)
 
     loops = int((edges.pairs[:, 0] == edges.pairs[:, 1]).sum())
@@ -65,40 +67,41 @@ def _nodes(table: Table, kind: Kind) -> tuple[pa.Table, np.ndarray]:
 
 def _merge(table: Table, rows: EdgeList, repeats: Repeats | None) -> EdgeList:
     """One edge a pair, in the order of their ends' numbers."""
-    first, second = rows.pairs.T
-    if rows.kind is Kind.UNDIRECTED:
-        first, second = np.minimum(first, second), np.maximum(first, second)
-    keys = first.astype(np.int64) << 32 | second
-    order = None
-    if all(column is None for column in (rows.weights, rows.times, rows.since, rows.types)):
-        keys.sort()  # several times faster than finding the order
-    else:
-        by_time = [rows.times.view(np.int64)] if repeats == Repeats.LAST and rows.times is not None else []
-        order = np.lexsort([*by_time, keys])
-        keys = keys[order]
-    is_start = np.ones(len(keys), bool)
-    is_start[1:] = keys[1:] != keys[:-1]
-    starts = np.flatnonzero(is_start)
-    pairs = keys[is_start].astype(">i8").view(">i4").reshape(-1, 2).astype(np.int32)  # the two halves of each key
-
+    pairs, order, starts = _group(rows, by_time=repeats == Repeats.LAST)
     weights = times = since = types = None
     if repeats == Repeats.COUNT:
-        weights = np.diff(starts, append=len(keys)).astype(np.float64)
+        weights = np.diff(starts, append=len(rows)).astype(np.float64)
     elif rows.weights is not None and order is not None:
         if repeats is None:
-            _refuse_conflicts(table, rows.weights, order, starts)
+            _refuse_conflicts(table, rows, rows.weights, order, starts)
         weights = _combined(rows.weights[order], starts, repeats)
         if np.isinf(weights).any():
             table.refuse("the weights of a repeated pair add up to more than a number can hold.")
     if rows.times is not None:
         times = np.fmax.reduceat(rows.times[order], starts)
     if known := [column for column in (rows.times, rows.since) if column is not None]:
-        since = np.fmin.reduceat(np.fmin.reduce(known)[order], starts)
+        since = np.fmin.reduceat(reduce(np.fmin, known)[order], starts)
         since[since == times] = np.datetime64("NaT")
         since = None if np.isnat(since).all() else since
     if rows.types is not None:
         types = np.bitwise_or.reduceat(rows.types[order], starts)
     return replace(rows, pairs=pairs, weights=weights, times=times, since=since, types=types)
+
+
+def _group(rows: EdgeList, by_time: bool) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    """The distinct pairs, the order that brings each one's rows together, and where each starts in that order.
+
+    Rows that carry nothing need no order.
+    """
+    codes, order = pair_codes(*rows.pairs.T, ordered=rows.kind is not Kind.UNDIRECTED), None
+    if any(column is not None for column in (rows.weights, rows.times, rows.since, rows.types)):
+        times = [rows.times.view(np.int64)] if by_time and rows.times is not None else []
+        order = np.lexsort([*times, codes])
+    codes.sort()  # in place, and several times faster than finding the order
+    is_start = np.ones(len(codes), bool)
+    is_start[1:] = codes[1:] != codes[:-1]
+    codes = codes[is_start]
+    return coded_pairs(codes), order, np.flatnonzero(is_start)
 
 
 def _combined(weights: np.ndarray, starts: np.ndarray, repeats: Repeats | None) -> np.ndarray:
@@ -114,14 +117,16 @@ def _combined(weights: np.ndarray, starts: np.ndarray, repeats: Repeats | None) 
     return sums if repeats == Repeats.SUM else sums / np.maximum(counts, 1)
 
 
-def _refuse_conflicts(table: Table, weights: np.ndarray, order: np.ndarray, starts: np.ndarray) -> None:
+def _refuse_conflicts(
+    table: Table, edges: EdgeList, weights: np.ndarray, order: np.ndarray, starts: np.ndarray
+) -> None:
     ordered = weights[order]
     conflicts = np.flatnonzero(np.fmin.reduceat(ordered, starts) < np.fmax.reduceat(ordered, starts))
     if len(conflicts):
         run = conflicts[order[starts[conflicts]].argmin()]
         rows = order[starts[run] : np.append(starts, len(order))[run + 1]]
         one, other = sorted(rows[[np.nanargmin(weights[rows]), np.nanargmax(weights[rows])]].tolist())
-        pair = ", ".join(quote(table.columns[at][one].as_py()) for at in table.keys)
+        pair = ", ".join(quote(id) for id in edges.nodes["id"].take(edges.pairs[one]).to_pylist())
         table.refuse(
             f"the pair {pair} has the weight {weights[one]:.15g} at {table.place(one)} and {weights[other]:.15g} at "
             f"{table.place(other)}. Say how to merge repeated pairs: --repeats sum|mean|max|last, or --repeats count."

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from linkcast.files.names import PAIR, Shape, are_like_ids, is_known_header
 from linkcast.files.options import ReadOptions
-from linkcast.files.table import SAMPLE_ROWS
+from linkcast.files.table import SAMPLE_BYTES, SAMPLE_ROWS
 
 BLANK_RUNS = " "  # as a separator: any run of spaces and tabs
 COLONS = "\x1f"  # stands in for `::`, since CSV parsers split at one character
@@ -56,7 +56,7 @@ def split(line: str, separator: str) -> list[str]:
 
 def has_double_colons(text: str) -> bool:
     """Whether `::` separates the fields, as in MovieLens, rather than being part of ids such as `std::map`."""
-    lines = [line for line in re.split(LINE_END, text[:65536]) if not is_blank(line) and not COMMENT.match(line)]
+    lines = [line for line in re.split(LINE_END, text[:SAMPLE_BYTES]) if not is_blank(line) and not COMMENT.match(line)]
     lines = lines[:SAMPLE_ROWS]
     if 2 * sum("::" in line for line in lines) <= len(lines):
         return False

@@ -10,7 +10,7 @@ from linkcast.errors import InputError
 from linkcast.files.adjacency import read_adjacency
 from linkcast.files.bad_rows import offering_options
 from linkcast.files.columns import IsNode, find_keys
-from linkcast.files.delimited import read_delimited
+from linkcast.files.delimited import Body, read_delimited
 from linkcast.files.edges import edges_from_table
 from linkcast.files.names import NODE, PAIR, Shape
 from linkcast.files.nodes import nodes_from_table, with_nodes
@@ -41,6 +41,7 @@ def read_edges(
 ) -> tuple[EdgeList, Summary]:
     """Read a graph, and a nodes file if one is given. The kind may be left out where the file's format states it."""
     source, options, kind = Source.open(path), options or ReadOptions(), Kind(kind) if kind else None
+    digest = hashlib.sha256(source.data).hexdigest()
     if source.format in _GRAPH_FORMATS:
         from linkcast.files.graph_formats import read_graph
 
@@ -55,7 +56,7 @@ def read_edges(
         edges = with_nodes(edges, node_table(list(dict.fromkeys(lone))))
     else:
         edges, summary = edges_from_table(_table(source, PAIR, options), kind)
-    summary = replace(summary, digest=hashlib.sha256(source.data).hexdigest())
+    summary = replace(summary, digest=digest)
     if nodes is None:
         return edges, summary
     try:
@@ -86,16 +87,24 @@ def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode |
 
         table = read_workbook(source, shape, options)
     elif source.format == "text":
-        text, encoding = source.text(options.encoding)
-        table = (
-            read_records(text, source.name, options)
-            if is_json(text)
-            else read_delimited(text, source.name, shape, options)
-        )
-        table.description = f"{encoding}, {table.description}"
+        table = _text_table(source, shape, options)
     else:
         raise InputError(f"{source.name} is {source.format}, where a table is needed. Save it as CSV, xlsx or Parquet.")
+    source.release()
     if not len(table) and table.names is None:
         raise InputError(f"{source.name} is empty: it has no header and no rows.")
     find_keys(table, shape, is_node)
+    return table
+
+
+def _text_table(source: Source, shape: Shape, options: ReadOptions) -> Table:
+    text, encoding = source.text(options.encoding)
+    source.release()
+    if is_json(text):
+        table = read_records(text, source.name, options)
+    else:
+        body = Body.of(text, source.name, shape, options)
+        del text
+        table = read_delimited(body, source.name, options)
+    table.description = f"{encoding}, {table.description}"
     return table

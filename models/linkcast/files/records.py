@@ -15,7 +15,7 @@ import pyarrow.json
 from linkcast.files.bad_rows import BadRowError
 from linkcast.files.lists import flattened
 from linkcast.files.options import ReadOptions
-from linkcast.files.table import SAMPLE_ROWS, Table, quote
+from linkcast.files.table import SAMPLE_BYTES, SAMPLE_ROWS, Table, quote
 
 Records = Iterator[tuple[int, dict[str, Any]]]
 
@@ -31,7 +31,7 @@ _TYPES = {
 
 
 def is_json(text: str) -> bool:
-    return bool(_START.match(text[:65536]))
+    return bool(_START.match(text[:SAMPLE_BYTES]))
 
 
 def read_records(text: str, origin: str, options: ReadOptions) -> Table:

@@ -37,7 +37,7 @@ _FORMATS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     name: str
     data: bytes  # of a folder, the hashes of its parts
@@ -83,6 +83,10 @@ class Source:
                 "cp1251 for Cyrillic, cp1250 for Central European or cp1252 for Western European text."
             )
         return str(reading), _ENCODINGS[reading.encoding]
+
+    def release(self) -> None:
+        """Let go of the bytes once they have been read, so that a large file is not in memory twice."""
+        self.data = b""
 
 
 def _hash_parts(folder: Path) -> bytes:

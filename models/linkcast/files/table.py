@@ -16,6 +16,7 @@ from linkcast.files.bad_rows import BadRowError, BadRows
 from linkcast.files.options import ReadOptions
 
 SAMPLE_ROWS = 1000  # how many rows are looked at to tell a file's layout and what a column holds
+SAMPLE_BYTES = 1 << 16  # and how much of its text, to tell its format
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip removes
 # As spreadsheets, R, pandas, Neo4j and databases write it.
 NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "NaT", "None", "null", "NULL", "\\N"])
@@ -69,6 +70,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    def release(self) -> None:
+        """Let go of the values once they have been read. The columns keep their length and their titles."""
+        self.columns = [pa.chunked_array([pa.nulls(len(self))])] * len(self.columns)
+        pa.default_memory_pool().release_unused()
 
     def others(self) -> list[int]:
         """The columns that hold no ids, less those that hold nothing or only number the rows."""

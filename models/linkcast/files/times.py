@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from linkcast.files.numbers import read_numbers
 from linkcast.files.options import TimeFormat
-from linkcast.files.table import Table, is_text, matches, stated
+from linkcast.files.table import SAMPLE_ROWS, Table, is_text, matches, stated
 
 _TYPE = "datetime64[us]"
 _DAY = (
@@ -23,6 +23,13 @@ _MOMENT = rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{_DAY})(?:
 _NUMBER = r"[+-]?\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"
 _SPREADSHEET_EPOCH = 25569  # 1970-01-01, in a spreadsheet's count of days
 _UNIX_LIKE = 6e8  # 1989 in seconds. Smaller numbers may count from the start of a study.
+_MILLISECONDS_A_DAY = 86400e3
+_PACKED_DATES = {1: r"\10101", 1e4: r"\1\2", 1e10: r"\1\2T\3"}  # 2024, 20240305 and 20240305103000, by the year's place
+_LIKELY_YEARS = (1800, 2200)
+# The microseconds in a unit, by the size of its numbers. Seconds would pass 1e11 only after the year 5000.
+_UNITS = {1e11: 1e6, 1e14: 1e3, 1e17: 1.0, np.inf: 1e-3}
+_FAR = 1e18  # microseconds: beyond any year, yet within 64 bits
+_SAMPLED = 10_000
 _RANGE = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], _TYPE)
 
 
@@ -40,7 +47,7 @@ def read_times(table: Table, at: int, role: str) -> np.ndarray:
     column = table.columns[at]
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         times = column.to_numpy().astype(_TYPE)
-    elif is_text(column) and not matches(stated(column[:1000]).drop_null()[:1], _NUMBER).any():
+    elif is_text(column) and not matches(stated(column[:SAMPLE_ROWS]).drop_null()[:1], _NUMBER).any():
         times = _from_text(table, at, stated(column), role)
     else:
         times = _from_numbers(table, at, read_numbers(table, at), role)
@@ -50,17 +57,13 @@ def read_times(table: Table, at: int, role: str) -> np.ndarray:
 
 def _from_numbers(table: Table, at: int, values: np.ndarray, role: str) -> np.ndarray:
     present, chosen = ~np.isnan(values), table.options.time_format
-    whole = values[:-1][present[:-1]] if present[:-1].any() else values[present]  # the last may be cut short
-    low, middle, high = np.quantile(whole[:: len(whole) // 10_000 + 1], (0, 0.5, 1)) if len(whole) else (0, 0, 0)
+    low, middle, high = _spread(values, present)
     if chosen not in (TimeFormat.UNIX, TimeFormat.SPREADSHEET):
-        for scale, pattern in ((1, r"\10101"), (1e4, r"\1\2"), (1e10, r"\1\2T\3")):  # 2024, 20240305, 20240305103000
-            if low >= 1800 * scale and high < 2200 * scale:
-                digits = pa.chunked_array([pa.array(values, mask=~present).cast(pa.int64(), safe=False)]).cast(
-                    pa.string()
-                )
-                return _from_text(
-                    table, at, pc.replace_substring_regex(digits, r"^(\d{4})(\d{4})?(\d{6})?$", pattern), role
-                )
+        for scale, pattern in _PACKED_DATES.items():
+            if low >= _LIKELY_YEARS[0] * scale and high < _LIKELY_YEARS[1] * scale:
+                digits = pa.array(values, mask=~present).cast(pa.int64(), safe=False).cast(pa.string())
+                text = pc.replace_substring_regex(digits, r"^(\d{4})(\d{4})?(\d{6})?$", pattern)
+                return _from_text(table, at, pa.chunked_array([text]), role)
         if low > _SPREADSHEET_EPOCH and high < 3 * _SPREADSHEET_EPOCH:
             fix = "Give --time-format spreadsheet or --time-format unix."
             table.refuse_any(present, at, f"could count a spreadsheet's days or seconds. {fix}")
@@ -72,19 +75,23 @@ def _from_numbers(table: Table, at: int, values: np.ndarray, role: str) -> np.nd
             )
             table.reject(short, at, problem)
     if chosen == TimeFormat.SPREADSHEET:
-        microseconds = np.round((values - _SPREADSHEET_EPOCH) * 86400e3) * 1e3
+        microseconds = np.round((values - _SPREADSHEET_EPOCH) * _MILLISECONDS_A_DAY) * 1e3
     else:
-        # Seconds would pass 1e11 only after the year 5000, so larger numbers count in a finer unit.
-        microseconds = (
-            values * 1e6 if abs(middle) < 1e11 else values * 1e3 ** (1 - (abs(middle) >= 1e14) - (abs(middle) >= 1e17))
-        )
-    return np.round(microseconds).clip(-1e18, 1e18).astype(_TYPE)
+        microseconds = values * next(unit for limit, unit in _UNITS.items() if abs(middle) < limit)
+    np.round(microseconds, out=microseconds)
+    return microseconds.clip(-_FAR, _FAR, out=microseconds).astype(_TYPE)
+
+
+def _spread(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The least, the middle and the greatest of a sample. The last value is left out, since it may be cut short."""
+    whole = values[:-1][present[:-1]] if present[:-1].any() else values[present]
+    return np.quantile(whole[:: len(whole) // _SAMPLED + 1], (0, 0.5, 1)) if len(whole) else np.zeros(3)
 
 
 def _from_text(table: Table, at: int, text: pa.ChunkedArray, role: str) -> np.ndarray:
     for iso in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
         with suppress(pa.ArrowInvalid):
-            text[:1000].cast(iso)  # a failing cast is slow, so it is tried on a few values first
+            text[:SAMPLE_ROWS].cast(iso)  # a failing cast is slow, so it is tried on a few values first
             return text.cast(iso).to_numpy()
 
     parts = pc.extract_regex(text, f"^{_MOMENT}$")

@@ -10,7 +10,7 @@ from typing import Any
 import openpyxl
 
 from linkcast.errors import InputError
-from linkcast.files.delimited import read_delimited
+from linkcast.files.delimited import Body, read_delimited
 from linkcast.files.layout import find_layout
 from linkcast.files.names import Shape
 from linkcast.files.options import ReadOptions
@@ -37,7 +37,7 @@ def read_workbook(source: Source, shape: Shape, options: ReadOptions) -> Table:
     # A cell that holds a number is spelled with a point, which text cells beside it must not overrule.
     if any(isinstance(cell.value, float) and not cell.value.is_integer() for row in sheets[name] for cell in row):
         options = replace(options, decimal="point")
-    table = read_delimited(texts[name], origin, shape, options, ",")
+    table = read_delimited(Body.of(texts[name], origin, shape, options, ","), origin, options)
     table.description = "xlsx"
     return table
 

@@ -46,10 +46,10 @@ def build_arrays(edges: EdgeList, nodes: Nodes | None = None) -> Built:
         dismissal_spans = new_spans(len(arrays.spans))
         _fill(arrays._replace(spans=dismissal_spans), dismissals, ranks, 2 * len(links.pairs))
     order = _fill(arrays, links, ranks, 0)
-    order = order[(links.moments == layout.NO_ORDER).sum() :]
-    return Built(
-        nodes, arrays, dismissal_spans, Timeline(Run(links.moments[order], links.pairs[order])), len(links.pairs)
-    )
+    order = order[np.count_nonzero(links.moments == layout.NO_ORDER) :]
+    pairs, moments = links.pairs, links.moments[order]
+    del links  # before the timeline's pairs are made, which is the peak of an import's memory
+    return Built(nodes, arrays, dismissal_spans, Timeline(Run(moments, pairs[order])), len(pairs))
 
 
 def _fill(arrays: Adjacency, records: Records, ranks: np.ndarray, first_entry: int) -> np.ndarray:
@@ -57,6 +57,6 @@ def _fill(arrays: Adjacency, records: Records, ranks: np.ndarray, first_entry: i
     counts = np.bincount(records.pairs.ravel(), minlength=len(ranks))
     starts = first_entry + np.cumsum(counts) - counts
     arrays.spans[: len(ranks), layout.START] = arrays.spans[: len(ranks), layout.STOP] = starts
-    order = edge_records.time_order(records, ranks[records.pairs], arrays.directed)
+    order = edge_records.time_order(records, ranks[records.pairs], arrays.directed).astype(np.int32)
     build_rows(arrays, records, order)
     return order

@@ -9,6 +9,7 @@ import pyarrow as pa
 from linkcast.terms import DISMISS, Kind
 
 NO_ARRIVAL = np.iinfo(np.int64).min
+TIME = "datetime64[us]"
 
 # A null detail means "not stated". `is_target` is true only for a bipartite graph's targets.
 NODE_SCHEMA = pa.schema(
@@ -29,6 +30,24 @@ def node_table(ids: pa.Array | list[str], is_target: np.ndarray | None = None, *
     """A table in NODE_SCHEMA, with nulls in the columns not given."""
     given = {"id": ids, "is_target": np.zeros(len(ids), bool) if is_target is None else is_target, **columns}
     return pa.table({f.name: given.get(f.name, pa.nulls(len(ids), f.type)) for f in NODE_SCHEMA}, schema=NODE_SCHEMA)
+
+
+def pair_codes(sources: np.ndarray, targets: np.ndarray, *, ordered: bool = True) -> np.ndarray:
+    """An int64 for each pair, which sorts as the pairs do. Unless they are `ordered`, the lower end comes first."""
+    if not ordered:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    codes = sources.astype(np.int64)
+    codes <<= 32
+    codes |= targets
+    return codes
+
+
+def coded_pairs(codes: np.ndarray) -> np.ndarray:
+    """The inverse of `pair_codes`."""
+    pairs = np.empty((len(codes), 2), np.int32)
+    np.right_shift(codes, 32, out=pairs[:, 0], casting="unsafe")
+    pairs[:, 1] = codes  # which keeps the lower half
+    return pairs
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.edge_list import TIME, EdgeList
 from linkcast.kernels import adjacency as layout
 from linkcast.kernels.adjacency import NO_ORDER, Adjacency
 from linkcast.kernels.rows import Records
@@ -10,7 +10,6 @@ from linkcast.kernels.timeline import SHUFFLE, shuffle_ties
 from linkcast.terms import Kind
 
 OPTIONAL_COLUMNS = {"weights": np.float64, "since": np.int64, "types": np.uint32}
-_TIME = "datetime64[us]"
 
 
 def encode(edges: EdgeList, arrays: Adjacency) -> Records:
@@ -19,7 +18,7 @@ def encode(edges: EdgeList, arrays: Adjacency) -> Records:
     marks = np.full(len(edges), layout.BOTH if edges.kind is Kind.UNDIRECTED else layout.OUT, np.uint8)
     moments = np.full(len(edges), NO_ORDER) if edges.arrivals is None else edges.arrivals.astype(np.int64)
     if edges.times is not None:
-        times = np.asarray(edges.times, _TIME).view(np.int64)
+        times = np.asarray(edges.times, TIME).view(np.int64)
         timed = times != NO_ORDER
         shuffled = timed & (times % SHUFFLE == 0)
         np.copyto(moments, times, where=timed)
@@ -32,10 +31,10 @@ def encode(edges: EdgeList, arrays: Adjacency) -> Records:
         columns["weights"] = np.require(edges.weights, np.float64, ["C", "W"])
         marks[stated] |= layout.HAS_WEIGHT
     if edges.since is not None and (stated := ~np.isnat(edges.since)).any():
-        columns["since"] = edges.since.astype(_TIME).view(np.int64)
+        columns["since"] = np.require(edges.since, TIME, ["C", "W"]).view(np.int64)
         marks[stated] |= layout.HAS_SINCE
     if edges.types is not None and edges.types.any():
-        columns["types"] = edges.types.astype(np.uint32)
+        columns["types"] = np.require(edges.types, np.uint32, ["C", "W"])
     return Records(pairs, marks, moments, **columns)
 
 
@@ -48,9 +47,9 @@ def decode(arrays: Adjacency, entries: np.ndarray) -> dict[str, np.ndarray | Non
         columns["weights"] = weights_at(arrays, entries)
     if timed.any():
         times = moments - moments % SHUFFLE * (marks & layout.SHUFFLED != 0)
-        columns["times"] = np.where(timed, times, NO_ORDER).view(_TIME)
+        columns["times"] = np.where(timed, times, NO_ORDER).view(TIME)
     if (stated := marks & layout.HAS_SINCE != 0).any():
-        columns["since"] = np.where(stated, arrays.since[entries], NO_ORDER).view(_TIME)
+        columns["since"] = np.where(stated, arrays.since[entries], NO_ORDER).view(TIME)
     if (arrived := ~timed & (moments != NO_ORDER)).any():
         columns["arrivals"] = np.where(arrived, moments, NO_ORDER)
     if len(arrays.types):
