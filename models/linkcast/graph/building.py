@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from linkcast.graph import records as edge_records
 from linkcast.graph.edge_list import EdgeList
@@ -28,14 +29,20 @@ def node_flags(is_target: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     return layout.TARGET_SIDE * is_target + layout.HIDDEN * hidden
 
 
+def index_nodes(table: pa.Table, entries: int, kind: Kind, nodes: Nodes | None = None) -> tuple[Nodes, Adjacency]:
+    """These nodes, and arrays with empty rows for them and room for so many entries."""
+    size, is_target = len(table), table["is_target"].to_numpy()
+    keys = id_keys(table["id"].combine_chunks(), is_target)
+    arrays = allocate(size, entries, kind is Kind.DIRECTED)
+    arrays.keys[:size] = keys
+    arrays.flags[:size] = node_flags(is_target, table["hidden"].fill_null(False).to_numpy())
+    return nodes or Nodes.build(table, keys), arrays
+
+
 def build_arrays(edges: EdgeList, nodes: Nodes | None = None) -> Built:
     """`edges` has no self-loops. `nodes` spares indexing its nodes again."""
-    size, is_target = len(edges.nodes), edges.nodes["is_target"].to_numpy()
-    keys = id_keys(edges.nodes["id"].combine_chunks(), is_target)
-    nodes = nodes or Nodes.build(edges.nodes, keys)
-    arrays = allocate(size, 2 * len(edges), edges.kind is Kind.DIRECTED)
-    arrays.keys[:size] = keys
-    arrays.flags[:size] = node_flags(is_target, edges.nodes["hidden"].fill_null(False).to_numpy())
+    size = len(edges.nodes)
+    nodes, arrays = index_nodes(edges.nodes, 2 * len(edges), edges.kind, nodes)
     ranks = np.empty(size, np.int32)
     ranks[nodes.base.index.order[::-1]] = np.arange(size)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from linkcast.errors import InputError
 from linkcast.graph import records
-from linkcast.graph.building import build_arrays
+from linkcast.graph.building import build_arrays, index_nodes
 from linkcast.graph.edge_list import EMPTY_NODE_TABLE, EdgeList
 from linkcast.graph.features import Features
 from linkcast.graph.id_index import text_keys
@@ -113,6 +113,25 @@ class Graph:
         room, counts = Room(len(arrays.pages) * PAGE, entries), (self.node_count, self.edge_count)
         timeline = self.timeline.packed()
         return type(self)(self.kind, nodes, arrays, dismissal_spans, timeline, room, *counts, self.type_names)
+
+    def with_nodes(self, added: pa.Table) -> Self:
+        """To train on: the same links, with these nodes after its own. No node may have been deleted.
+
+        It shares the rows, so no edge costs memory.
+        """
+        graph = self._folded_once if len(self.touched) else self
+        nodes, arrays = index_nodes(pa.concat_tables([graph.nodes.table(), added]), 0, graph.kind)
+        arrays.spans[: graph.size] = graph.adjacency.spans[: graph.size]
+        by_node = {name: getattr(arrays, name) for name in ("pages", "spans", "keys", "flags")}
+        return replace(
+            graph,
+            nodes=nodes,
+            adjacency=graph.adjacency._replace(**by_node),
+            dismissal_spans=new_spans(0),
+            room=Room(len(arrays.pages) * PAGE, len(graph.adjacency.neighbors)),  # the spare room is not its own
+            node_count=nodes.size,
+            packed_popular=None,
+        )
 
     # Nodes.
 
@@ -240,7 +259,7 @@ class Graph:
         ordered = len(self.timeline)
         if ordered >= min(most, self.edge_count / 2):
             return self.timeline.take(np.arange(max(ordered - most, 0), ordered)).pairs
-        return self.edge_list().pairs[:: -(-self.edge_count // most)]
+        return self.edge_list(bare=True).pairs[:: -(-self.edge_count // most)]
 
     def neighbors(self, node: int) -> np.ndarray:
         """The nodes that it is linked with in either direction, newest first."""
@@ -301,8 +320,11 @@ class Graph:
         arrays = self.dismissal_rows
         return arrays.neighbors[self._row(arrays, node, leaving, entering)] if arrays else np.empty(0, np.int32)
 
-    def edge_list(self, *, dismissals: bool = False) -> EdgeList:
-        """The links, in an order that depends only on their ids. Nodes keep their indices unless some are deleted."""
+    def edge_list(self, *, dismissals: bool = False, bare: bool = False) -> EdgeList:
+        """The links, in an order that depends only on their ids. Nodes keep their indices unless some are deleted.
+
+        `bare` leaves out all that the edges carry.
+        """
         order = self.key_order()
         all_rows = [self.adjacency, *filter(None, [self.dismissal_rows if dismissals else None])]
         entries = np.concatenate([self._entries(arrays, order, OUT) for arrays in all_rows])
@@ -312,7 +334,8 @@ class Graph:
             rank = np.argsort(order).astype(np.int32)
             kept = rank[owners] < rank[others]
             entries, owners, others = entries[kept], owners[kept], others[kept]
-        edges, live = self._edge_list(self.nodes.table(), np.column_stack([owners, others]), entries), self.is_live()
+        nodes, pairs, live = self.nodes.table(), np.column_stack([owners, others]), self.is_live()
+        edges = EdgeList(self.kind, nodes, pairs) if bare else self._edge_list(nodes, pairs, entries)
         if live.all():
             return edges
         return replace(edges, nodes=edges.nodes.filter(live), pairs=(np.cumsum(live, dtype=np.int32) - 1)[edges.pairs])

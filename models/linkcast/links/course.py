@@ -17,7 +17,7 @@ from linkcast.links.config import MLinkConfig
 from linkcast.links.examples import Examples, draw_examples
 from linkcast.links.inputs import Reader
 from linkcast.links.replay import Replayed, draw_replayed
-from linkcast.links.unseen import with_stand_ins
+from linkcast.links.unseen import stand_ins
 from linkcast.links.validation import Validation, hold_out, hold_out_latest
 
 WIDEST_BUDGET, HUB_DEGREE = 3072, 512  # a few huge rows do not make a graph dense
@@ -59,7 +59,7 @@ def widened(config: MLinkConfig, graph: Graph) -> MLinkConfig:
 
 def _replaying(whole: Graph, config: MLinkConfig, seed: int, rng: np.random.Generator) -> Course | None:
     """None if the latest links nearly all repeat earlier ones."""
-    graph = Graph.build(with_stand_ins(whole.edge_list()))
+    graph = whole.with_nodes(stand_ins(whole.edge_list(bare=True)))
     replay = Replay.latest(graph, MOST_REPLAYED)
     if len(replay.pairs) < FEWEST_REPLAYED:
         return None

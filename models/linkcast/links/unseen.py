@@ -24,7 +24,12 @@ MOST_LENDERS = 1_000_000
 
 
 def with_stand_ins(edges: EdgeList) -> EdgeList:
-    """The same edges and node indices, with enough nodes that have no links.
+    """The same edges and node indices, with stand-ins."""
+    return replace(edges, nodes=pa.concat_tables([edges.nodes, stand_ins(edges)]))
+
+
+def stand_ins(edges: EdgeList) -> pa.Table:
+    """Enough nodes that have no links.
 
     They borrow the features of the least linked nodes. Otherwise having features would argue for a link.
     """
@@ -34,8 +39,7 @@ def with_stand_ins(edges: EdgeList) -> EdgeList:
     is_target = np.repeat([False, True], np.maximum(wanted - bare, 0).astype(int))
     ids = [f"\0{number}" for number in range(len(is_target))]  # no id holds a NUL
     described = edges.nodes.take(_least_linked(edges, degrees, is_target))
-    stand_ins = node_table(ids, is_target, **{name: described[name] for name in DETAILS})
-    return replace(edges, nodes=pa.concat_tables([edges.nodes, stand_ins]))
+    return node_table(ids, is_target, **{name: described[name] for name in DETAILS})
 
 
 class LinkWeights:

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 from tests import graphs
 
 from linkcast.graph import mapped, storage
 from linkcast.graph.changes import DeleteEdge, DeleteNode, Node, SetEdge
-from linkcast.graph.edge_list import NO_ARRIVAL
+from linkcast.graph.edge_list import NO_ARRIVAL, node_table
 from linkcast.graph.overlay import apply, fold, needs_fold
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.adjacency import SAMPLED
@@ -244,3 +247,14 @@ def test_links_that_arrive_in_order_take_no_room_at_a_hub():
 def test_reading_many_moments_folds_the_writes_once():
     graph = apply(graphs.graph("directed", []), [SetEdge("a", str(n), time=1000 * n) for n in range(5)])
     assert graph.before(2000).adjacency.neighbors is graph.before(4000).adjacency.neighbors
+
+
+def test_added_nodes_share_the_rows_of_a_graph_that_is_as_if_built_with_them(kind):
+    edges = graphs.edge_list(kind, graphs.planted_edges(kind))
+    graph, added = Graph.build(edges), node_table([f"new {number}" for number in range(300)])
+    grown = graph.with_nodes(added)
+    built = Graph.build(replace(edges, nodes=pa.concat_tables([edges.nodes, added])))
+    assert np.shares_memory(grown.adjacency.neighbors, graph.adjacency.neighbors)
+    assert (grown.node_count, grown.find(["new 7"]).tolist()) == (built.node_count, [graph.size + 7])
+    for read in (Graph.keys, Graph.flags, Graph.degrees, lambda each: each.edge_list(bare=True).pairs):
+        np.testing.assert_array_equal(read(grown), read(built))
