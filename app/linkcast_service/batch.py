@@ -1,7 +1,10 @@
 """Batch jobs: a table of pairs or nodes goes in, and answers come out in its order, a chunk at a time."""
 
-from collections.abc import Iterator
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -96,11 +99,41 @@ def _table(pages: list[list[Recommendation]], nodes: pa.Array, query: Query, sch
     return pa.table(columns, schema=schema)
 
 
-def chunks(job: Job, rows: pa.Table) -> list[pa.Table]:
-    """Cut the same way wherever a job runs, since rounding varies with the batch."""
-    return [rows.slice(start, job.chunk_rows) for start in range(0, len(rows), job.chunk_rows)]
+class Spool:
+    """A job's input in a temporary file. So all of it is checked and counted before any is answered, in flat memory."""
+
+    def __init__(self, parts: Iterable[pa.Table]) -> None:
+        parts = iter(parts)
+        first = next(parts)
+        self._file, self._rows = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        with pa.ipc.new_stream(self._file, first.schema) as writer:
+            for part in chain([first], parts):
+                writer.write(part)
+                self._rows += len(part)
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def to_batches(self) -> Iterator[pa.RecordBatch]:
+        self._file.seek(0)
+        yield from pa.ipc.open_stream(self._file)
 
 
-def run_here(job: Job, predictor: Predictor, rows: pa.Table) -> Iterator[pa.Table]:
+Rows = pa.Table | Spool
+
+
+def chunks(job: Job, rows: Rows) -> Iterator[pa.Table]:
+    """Cut the same way wherever a job runs, and however its input was read, since rounding varies with the batch."""
+    held: list[pa.Table] = []
+    for batch in rows.to_batches():
+        table = pa.concat_tables([*held, pa.table(batch)])
+        whole = len(table) - len(table) % job.chunk_rows
+        yield from (table.slice(start, job.chunk_rows) for start in range(0, whole, job.chunk_rows))
+        held = [table.slice(whole)] if whole < len(table) else []
+    yield from held
+
+
+def run_here(job: Job, predictor: Predictor, rows: Rows) -> Iterator[pa.Table]:
     """The answers to each chunk."""
     return (job.answer(predictor, chunk) for chunk in chunks(job, rows))

@@ -15,7 +15,7 @@ from linkcast.errors import InputError
 from linkcast.graph.snapshot import Graph
 from linkcast.learning import checkpoint
 from linkcast.predictor import Predictor
-from linkcast_service.batch import Job, chunks
+from linkcast_service.batch import Job, Rows, chunks
 from linkcast_service.errors import UnavailableError
 
 
@@ -37,7 +37,7 @@ class _Actor:
         )
 
 
-def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> Iterator[pa.Table]:
+def run_on_ray(job: Job, predictor: Predictor, rows: Rows, address: str) -> Iterator[pa.Table]:
     """As `run_here`. The workers need linkcast installed, but no database: the graph and models are sent to them."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address == "local":  # a cluster for this job alone, which has no cause to listen beyond loopback
@@ -64,7 +64,7 @@ def run_on_ray(job: Job, predictor: Predictor, rows: pa.Table, address: str) -> 
             ray.shutdown()
 
 
-def _answers(job: Job, predictor: Predictor, rows: pa.Table) -> Iterator[pa.Table]:
+def _answers(job: Job, predictor: Predictor, rows: Rows) -> Iterator[pa.Table]:
     import ray.data
 
     context = ray.data.DataContext.get_current()

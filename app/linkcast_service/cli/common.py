@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from linkcast.files.writer import TableWriter
     from linkcast.learning.model import Model
     from linkcast.predictor import Predictor
-    from linkcast_service.batch import Job
+    from linkcast_service.batch import Job, Rows
     from linkcast_service.store import Store
 
 Home = Annotated[
@@ -48,7 +48,7 @@ def load_model(store: "Store", name: str | None, task: Task | None = None) -> "M
     return loaded.model
 
 
-def run_job(job: "Job", predictor: "Predictor", rows: "pa.Table", writer: "TableWriter", ray: str | None) -> None:
+def run_job(job: "Job", predictor: "Predictor", rows: "Rows", writer: "TableWriter", ray: str | None) -> None:
     from linkcast_service.batch import run_here
     from linkcast_service.batch_ray import run_on_ray
 
@@ -70,7 +70,7 @@ def write_table(table: "pa.Table", output: Path, raw: bool) -> None:
 
 
 def report_written(writer: "TableWriter", noun: str) -> None:
-    from linkcast.files.edges import counted
+    from linkcast.files.summary import counted
 
     say(
         f"Wrote {counted(writer.rows, noun)} to {'standard output' if writer.path == STANDARD_OUTPUT else writer.path}."

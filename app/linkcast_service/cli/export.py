@@ -23,8 +23,8 @@ def export(
 
     if nodes and nodes.resolve() == output.resolve():
         raise InputError("--output and --nodes must name different files.")
-    with open_store(home) as store:
-        edges = store.export()
-    report_written(write_edges(edges, output, reading.raw), "edge")
-    if nodes:
-        report_written(write_nodes(edges, nodes, reading.raw), "node")
+    with open_store(home) as store, store.exporting() as stored:
+        report_written(write_edges(stored.edges(), output, reading.raw), "edge")
+        if nodes:
+            written = write_nodes(stored.nodes(), stored.kind, nodes, reading.raw, vectors=stored.has_vectors)
+            report_written(written, "node")

@@ -11,10 +11,9 @@ from linkcast.terminal import say
 from linkcast.terms import Kind, Side, normalize_id
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from linkcast.files.writer import TableWriter
     from linkcast.graph.snapshot import Graph
+    from linkcast_service.batch import Rows
 
 READING = ("header", "ids", "encoding", "sheet", "raw")
 Texts = list[str] | None
@@ -31,22 +30,22 @@ Candidates = Annotated[Texts, Option("--candidate", metavar="ID", help="Rank onl
 Details = Annotated[bool, Option("--details", help="Add labels, and all else that is known of each item.")]
 
 
-def asked_nodes(graph: "Graph", side: Side, file: Path | None, named: Texts, reading: ReadOptions) -> "pa.Table":
+def asked_nodes(graph: "Graph", side: Side, file: Path | None, named: Texts, reading: ReadOptions) -> "Rows":
     """The column `node`: those of the file, or those named, or else all."""
     import pyarrow as pa
 
-    from linkcast.files.ids import read_ids
     from linkcast.files.names import NODE
-    from linkcast.files.reader import read_table
+    from linkcast.files.parts import read_id_parts
+    from linkcast_service.batch import Spool
 
     if file and named:
         raise InputError("Name the nodes either with --for or with --node.")
     if side is Side.TARGET and graph.kind is not Kind.BIPARTITE:
         raise InputError(f"Only a bipartite graph has a target side, and this one is {graph.kind}.")
     if file:
-        table = read_table(file, NODE, reading, lambda text: graph.find([text], side)[0] >= 0)
-        nodes = read_ids(table, table.keys[0])
-    elif named:
+        parts = read_id_parts(file, NODE, reading, lambda text: graph.find([text], side)[0] >= 0)
+        return Spool(part.rename_columns(["node"]) for part in parts)
+    if named:
         nodes = pa.array(map(normalize_id, named), pa.large_string())
     else:
         nodes = graph.nodes.table()["id"].take(graph.members(side)).combine_chunks().sort()
@@ -54,7 +53,7 @@ def asked_nodes(graph: "Graph", side: Side, file: Path | None, named: Texts, rea
 
 
 def report_unknown(writer: "TableWriter") -> None:
-    from linkcast.files.edges import counted
+    from linkcast.files.summary import counted
 
     if unknown := writer.rows - writer.filled["score"]:
         say(f"{counted(unknown, 'row')} for nodes that are not in the graph hold trending nodes, with no score.")

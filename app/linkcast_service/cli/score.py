@@ -26,15 +26,12 @@ def score(
 
     Writes one row for each, in order: source,target, then score or weight,low,high, then error.
     """
-    import pyarrow as pa
-
-    from linkcast.files.edges import counted
-    from linkcast.files.ids import read_ids
     from linkcast.files.names import PAIR
-    from linkcast.files.reader import read_table
+    from linkcast.files.parts import read_id_parts
+    from linkcast.files.summary import counted
     from linkcast.files.writer import TableWriter
     from linkcast.predictor import Predictor
-    from linkcast_service.batch import ScoreJob
+    from linkcast_service.batch import ScoreJob, Spool
 
     if model and lookup(model).task is Task.RECOMMEND:
         raise InputError(f"{model} makes lists, and scores no pair. Use `linkcast recommend`, or name a link model.")
@@ -42,10 +39,12 @@ def score(
     writer = TableWriter(output, job.schema, reading.raw)
     with open_store(home) as store:
         graph = store.snapshot().graph
-        table = read_table(pairs, PAIR, reading, lambda text: any(graph.find([text], side)[0] >= 0 for side in Side))
-        rows = pa.table([read_ids(table, at) for at in table.keys], PAIR)
+
+        def is_node(text: str) -> bool:
+            return any(graph.find([text], side)[0] >= 0 for side in Side)
+
+        rows = Spool(read_id_parts(pairs, PAIR, reading, is_node))
         predictor = Predictor(graph, load_model(store, model))
-    del table
     run_job(job, predictor, rows, writer, ray)
     if failed := writer.filled["error"]:
         say(f"{counted(failed, 'pair')} could not be answered: see the column `error`.")

@@ -6,6 +6,7 @@
         store.import_edges(edges, replace=, add=)   # -> Imported; a nodes file's details travel in `edges.nodes`
         store.preview_import(edges, replace=, add=) # the same, with nothing stored
         store.export()                              # -> EdgeList, with times, self-loops and nodes with no edges
+        store.exporting()                           # -> a context of the same in parts
         store.snapshot()                            # -> Snapshot(graph, revision, token), from the cache if possible
         store.edges_since(revision)                 # -> EdgeList of the edges changed (or only created) after it
         store.write(edits.set_edges, patches)       # -> Written(revision, counts...); see edits.py for the other writes

@@ -11,7 +11,7 @@ import pyarrow.csv
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from linkcast.graph.edge_list import NODE_SCHEMA, EdgeList
+from linkcast.graph.edge_list import NODE_SCHEMA, TIME, EdgeList
 from linkcast.terms import Kind
 from linkcast_service.store import details
 from linkcast_service.store.merging import EMPTY, Columns, TypeNames, filled, used_bits
@@ -38,20 +38,27 @@ class Rows(NamedTuple):
     def edge_list(self, kind: Kind) -> EdgeList:
         """With only the columns and the types that some edge has."""
         used = {name: self.edges[name] for name in EMPTY if filled(name, self.edges[name]).any()}
-        times = {name: used[name].view("datetime64[us]") for name in ("time", "since") if name in used}
-        type_names = self.types.of(used_bits(self.edges["types"]))
-        types = TypeNames(type_names).recode(used["types"], self.types.names).astype(np.uint32) if type_names else None
-        return EdgeList(
-            kind,
-            self.nodes,
-            pairs=np.column_stack([self.edges[end] for end in ENDS]),
-            weights=used.get("weight"),
-            times=times.get("time"),
-            since=times.get("since"),
-            arrivals=used.get("arrival"),
-            types=types,
-            type_names=type_names,
-        )
+        edges = {end: self.edges[end] for end in ENDS} | used
+        if "types" not in used:
+            return as_edge_list(kind, self.nodes, edges)
+        names = self.types.of(used_bits(used["types"]))
+        edges["types"] = TypeNames(names).recode(used["types"], self.types.names)
+        return as_edge_list(kind, self.nodes, edges, names)
+
+
+def as_edge_list(kind: Kind, nodes: pa.Table, edges: Columns, type_names: tuple[str, ...] = ()) -> EdgeList:
+    """From the ends, and whichever other columns are there."""
+    return EdgeList(
+        kind,
+        nodes,
+        pairs=np.column_stack([edges[end] for end in ENDS]),
+        weights=edges.get("weight"),
+        times=edges["time"].view(TIME) if "time" in edges else None,
+        since=edges["since"].view(TIME) if "since" in edges else None,
+        arrivals=edges.get("arrival"),
+        types=edges["types"].astype(np.uint32) if "types" in edges else None,
+        type_names=type_names,
+    )
 
 
 def read(connection: Connection, *more: str, where: sa.ColumnElement[bool] | None = None) -> Rows:

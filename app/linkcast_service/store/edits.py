@@ -55,6 +55,7 @@ _FIND_EDGES = sa.select(*edges.c["source", "target", *EMPTY]).where(_any_of(edge
 _ADD_EDGE, _CHANGE_EDGE, _DELETE_EDGE = edges.insert(), edges.update().where(_THE_EDGE), edges.delete().where(_THE_EDGE)
 _NO_DETAILS = {"label": None, "categories": None, "hidden": False, "vector": None}
 _NO_VALUES = (None,) * len(EMPTY)
+_IDS_A_QUERY, _PAIRS_A_QUERY = 500, 32  # a query for pairs costs up to the square of their number
 
 
 def set_edges(edit: Edit, patches: Sequence[EdgePatch]) -> None:
@@ -142,6 +143,11 @@ def delete_node(edit: Edit, node: tuple[str, Side | None]) -> None:
         edit.counts.update(nodes_removed=1)
 
 
+def next_key(edit: Edit) -> int:
+    """The key of the next new node, which is about the number of nodes."""
+    return edit.connection.execute(_LAST_KEY).scalar_one() + 1
+
+
 def _merge_in_order(before: Columns, distinct: list[Pair], pairs: list[Pair], incoming: Incoming) -> Columns:
     """All first mentions of a pair at once, then all second ones, and so on."""
     rounds: dict[int, list[int]] = {}
@@ -212,7 +218,7 @@ def _pairs(edit: Edit, ends: Sequence[tuple[str, str]], *, create: bool) -> list
 
 def _find_nodes(edit: Edit, names: Iterable[Name], query: sa.Select) -> dict[Name, dict[str, Any]]:
     wanted, rows = set(names), {}
-    for ids in _runs(list({id for id, _ in wanted}), 500):
+    for ids in _runs(list({id for id, _ in wanted}), _IDS_A_QUERY):
         for row in edit.connection.execute(query, {"ids": ids}):
             if (name := (row.id, Side.TARGET if row.is_target else Side.SOURCE)) in wanted:
                 rows[name] = row._asdict()
@@ -223,7 +229,7 @@ def _add_nodes(edit: Edit, names: Iterable[Name], stored: Mapping[Name, Any]) ->
     """The rows of those that were missing."""
     rows = {}
     if missing := [name for name in dict.fromkeys(names) if name not in stored]:
-        for key, (id, side) in enumerate(missing, edit.connection.execute(_LAST_KEY).scalar_one() + 1):
+        for key, (id, side) in enumerate(missing, next_key(edit)):
             rows[id, side] = {"key": key, "id": id, "is_target": side is Side.TARGET, **_NO_DETAILS}
         edit.run(_ADD_NODE, list(rows.values()))
         edit.changes += [Node(*name) for name in missing]
@@ -234,7 +240,7 @@ def _add_nodes(edit: Edit, names: Iterable[Name], stored: Mapping[Name, Any]) ->
 def _find_edges(edit: Edit, pairs: list[Pair]) -> dict[Pair, Sequence[Any]]:
     """The stored values of these edges, and perhaps of some others."""
     found: dict[Pair, Sequence[Any]] = {}
-    for run in _runs(sorted(pairs), 32):  # a run costs up to the square of its length
+    for run in _runs(sorted(pairs), _PAIRS_A_QUERY):
         sources, targets = (list(set(ends)) for ends in zip(*run, strict=True))
         rows = edit.connection.execute(_FIND_EDGES, {"sources": sources, "targets": targets})
         found.update({(source, target): values for source, target, *values in rows})

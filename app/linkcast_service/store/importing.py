@@ -16,7 +16,10 @@ from linkcast_service.store.merging import CLEARABLE, Incoming
 from linkcast_service.store.revision import Edit, Written
 from linkcast_service.store.tables import edges, imported_files
 
-MOST_LOGGED = 10_000  # a larger import is not logged, and servers load the snapshot that it leaves in the cache
+# An import of more rows is not logged, and servers load the snapshot that it leaves in the cache. That reads the whole
+# graph, so a large graph takes a row for each few of its nodes, up to a limit that servers can still follow.
+MOST_LOGGED = 10_000
+_NODES_A_LOGGED_ROW, _LARGE_GRAPH_FACTOR = 10, 5
 _MOST_LOGGED_NUMBERS = 1_000_000  # in vectors
 _UNFORCED_SHARE = 0.1
 PLURALS = {"weight": "weights", "time": "times", "types": "types"}
@@ -36,7 +39,9 @@ class Imported(NamedTuple):
 
 def is_few(edit: Edit, incoming: EdgeList, mode: Mode) -> bool:
     numbers = pc.sum(pc.list_value_length(incoming.nodes["vector"])).as_py() or 0
-    small = max(len(incoming), len(incoming.nodes)) <= MOST_LOGGED and numbers <= _MOST_LOGGED_NUMBERS
+    share = edits.next_key(edit) // _NODES_A_LOGGED_ROW
+    most = min(max(share, MOST_LOGGED), _LARGE_GRAPH_FACTOR * MOST_LOGGED)
+    small = len(incoming) <= most and len(incoming.nodes) <= 2 * most and numbers <= _MOST_LOGGED_NUMBERS
     return small and not mode.replace and edit.connection.scalar(sa.select(edges.c.source).limit(1)) is not None
 
 

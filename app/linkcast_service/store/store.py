@@ -1,6 +1,7 @@
 """One deployment's graph and models. numba is imported only by the calls that make a snapshot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -17,6 +18,7 @@ from linkcast_service.settings import Settings
 from linkcast_service.store import bulk, details, idempotency, importing, log, tables
 from linkcast_service.store.comparison import Comparison
 from linkcast_service.store.database import Database
+from linkcast_service.store.exporting import Export
 from linkcast_service.store.importing import Imported, Mode
 from linkcast_service.store.log import Head, Snapshot
 from linkcast_service.store.merging import used_bits
@@ -130,6 +132,12 @@ class Store:
         with self.database.reading() as connection:
             kind = log.require_head(connection).kind
             return bulk.read(connection).edge_list(kind)
+
+    @contextmanager
+    def exporting(self) -> Iterator[Export]:
+        """The same in parts."""
+        with self.database.reading() as connection:
+            yield Export(connection)
 
     def nodes(self) -> pa.Table:
         with self.database.reading() as connection:

@@ -12,4 +12,5 @@
 Reading goes in steps. `source` gives bytes and their format. `delimited`, `adjacency`, `records`, `parquet` and
 `workbook` make a `Table` of them, and `columns` and `ends` settle its header and which column is which. `ids`,
 `numbers`, `times` and `lists` read the values, and `edges` and `nodes` assemble an `EdgeList` and its `Summary`.
+`parts` takes the same steps over a long list of pairs or nodes, a part at a time.
 """

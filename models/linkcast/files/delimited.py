@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
@@ -47,6 +48,11 @@ class Body(NamedTuple):
             text, separator = text.replace("::", COLONS), COLONS
         layout = find_layout(text, shape, options, separator)
         return cls(text[layout.start :].encode(), layout, bool(_OWN_START.match(text)))
+
+    def continued(self, text: str, first_line: int) -> Self:
+        """Later rows of the same table."""
+        text = text.replace("::", COLONS) if self.layout.separator == COLONS else text
+        return self._replace(data=text.encode(), layout=replace(self.layout, first_line=first_line))
 
 
 def read_delimited(whole: Body, origin: str, options: ReadOptions) -> Table:

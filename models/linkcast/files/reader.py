@@ -29,7 +29,7 @@ def read_table(
     path: Path | str, shape: Shape, options: ReadOptions | None = None, is_node: IsNode | None = None
 ) -> Table:
     """Read a table of PAIRs or NODEs; `-` is standard input. `is_node` helps to tell a first row from a header."""
-    return _table(Source.open(path), shape, options or ReadOptions(), is_node)
+    return table_of(Source.open(path), shape, options or ReadOptions(), is_node)
 
 
 @offering_options()
@@ -55,7 +55,7 @@ def read_edges(
         edges, summary = edges_from_table(table, kind)
         edges = with_nodes(edges, node_table(list(dict.fromkeys(lone))))
     else:
-        edges, summary = edges_from_table(_table(source, PAIR, options), kind)
+        edges, summary = edges_from_table(table_of(source, PAIR, options), kind)
     summary = replace(summary, digest=digest)
     if nodes is None:
         return edges, summary
@@ -77,7 +77,8 @@ def read_nodes(path: Path | str, options: ReadOptions, known: pa.Table, kind: Ki
     return nodes_from_table(table, known, kind)
 
 
-def _table(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode | None = None) -> Table:
+def table_of(source: Source, shape: Shape, options: ReadOptions, is_node: IsNode | None = None) -> Table:
+    """With its keys found. The source is used up."""
     if source.format == "Parquet":
         from linkcast.files.parquet import read_parquet
 

@@ -3,6 +3,7 @@
 import gzip
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +24,8 @@ from linkcast.terms import Kind, Side
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
 _PARQUET = ".parquet"
-_BATCH_ROWS = 1 << 20
+_ROW_GROUP = 1 << 17  # rows; a Parquet writer keeps a description of each group until the file ends
+_GZIP_LEVEL = 6  # gzip's own default; Python's is several times slower
 
 
 class TableWriter:
@@ -36,6 +38,7 @@ class TableWriter:
         self.path, self.schema, self.rows = Path(path), schema, 0
         self.escaped: set[str] = set()
         self.filled: Counter[str] = Counter()  # how many rows have a value, by column
+        self._group: list[pa.Table] = []
         self._raw, self._streams = raw, str(path) == "-"
         name = ".csv" if self._streams else self.path.name.lower()
         self._suffix = next((suffix for suffix in (*_SEPARATORS, _PARQUET) if name.endswith(suffix)), "")
@@ -49,9 +52,10 @@ class TableWriter:
                 from pyarrow.parquet import ParquetWriter
 
                 self._file = stack.enter_context(ParquetWriter(self._file, self.schema.with_metadata(OWN_MARK)))
+                stack.callback(self._write_group)
             else:
                 if self._suffix.endswith(".gz"):
-                    self._file = stack.enter_context(gzip.GzipFile("", "wb", 6, self._file, mtime=0))
+                    self._file = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, self._file, mtime=0))
                 self._file.write(f"{_SEPARATORS[self._suffix].join(self.schema.names)}\n".encode())
             self._stack = stack.pop_all()
         return self
@@ -64,12 +68,18 @@ class TableWriter:
         self.rows += len(table)
         self.filled.update({name: len(table) - table[name].null_count for name in table.column_names})
         if self._suffix == _PARQUET:
-            self._file.write_table(table)
+            self._group.append(table)
+            if sum(map(len, self._group)) >= _ROW_GROUP:
+                self._write_group()
         else:
             options = pyarrow.csv.WriteOptions(include_header=False, delimiter=_SEPARATORS[self._suffix])
-            pyarrow.csv.write_csv(
-                pa.table(list(map(self._spelled, table.columns)), table.column_names), self._file, options
-            )
+            spelled = pa.table(list(map(self._spelled, table.columns)), table.column_names)
+            pyarrow.csv.write_csv(spelled, self._file, options)
+
+    def _write_group(self) -> None:
+        group, self._group = self._group, []
+        if group:
+            self._file.write_table(pa.concat_tables(group))
 
     def _spelled(self, column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
         if pa.types.is_timestamp(column.type):
@@ -86,20 +96,38 @@ class TableWriter:
 
 def edge_table(edges: EdgeList) -> pa.Table:
     """`source,target[,weight][,time][,since][,types]`, with nulls where an edge lacks one."""
-    return _columns(_informative(edges))
-
-
-def _informative(edges: EdgeList) -> EdgeList:
-    """Without `since` and `types` where they say nothing. A `since` always has a column of times beside it."""
     if edges.types is not None and not edges.types.any():
         edges = replace(edges, types=None)
-    if edges.since is None or (np.isnat(edges.since) | (edges.since == edges.times)).all():
-        return replace(edges, since=None)
-    return replace(edges, times=np.full_like(edges.since, "NaT")) if edges.times is None else edges
+    if edges.since is not None and (np.isnat(edges.since) | (edges.since == edges.times)).all():
+        edges = replace(edges, since=None)
+    return _edge_columns(edges)
 
 
-def _columns(edges: EdgeList) -> pa.Table:
-    ids = edges.nodes["id"].combine_chunks()
+def write_edges(parts: Iterable[EdgeList], path: Path | str, raw: bool = False) -> TableWriter:
+    """There is at least one part, and all have the same columns."""
+    return _write(map(_edge_columns, parts), path, raw)
+
+
+def write_nodes(
+    parts: Iterable[pa.Table], kind: Kind, path: Path | str, raw: bool = False, *, vectors: bool = False
+) -> TableWriter:
+    """Tables in NODE_SCHEMA, at least one, as the nodes file that `read_edges` takes."""
+    return _write((_node_columns(nodes, kind, vectors) for nodes in parts), path, raw)
+
+
+def _write(tables: Iterator[pa.Table], path: Path | str, raw: bool) -> TableWriter:
+    first = next(tables)
+    with TableWriter(path, first.schema, raw) as writer:
+        writer.write(first)
+        for table in tables:
+            writer.write(table)
+    return writer
+
+
+def _edge_columns(edges: EdgeList) -> pa.Table:
+    if edges.times is None and edges.since is not None:  # the reader takes `since` only beside a column of times
+        edges = replace(edges, times=np.full_like(edges.since, "NaT"))
+    ids = edges.nodes["id"]
     columns = {"source": ids.take(edges.pairs[:, 0]), "target": ids.take(edges.pairs[:, 1])}
     if edges.weights is not None:
         columns["weight"] = pa.array(edges.weights, from_pandas=True)
@@ -111,21 +139,8 @@ def _columns(edges: EdgeList) -> pa.Table:
     return pa.table(columns)
 
 
-def write_edges(edges: EdgeList, path: Path | str, raw: bool = False) -> TableWriter:
-    edges = _informative(edges)
-    with TableWriter(path, _columns(edges.take(np.arange(0))).schema, raw) as writer:
-        for start in range(0, len(edges), _BATCH_ROWS):
-            writer.write(_columns(edges.take(np.arange(start, min(start + _BATCH_ROWS, len(edges))))))
-    return writer
-
-
-def write_nodes(edges: EdgeList, path: Path | str, raw: bool = False) -> TableWriter:
-    """Every node, with or without edges, as the nodes file that `read_edges` takes."""
-    nodes = edges.nodes.drop_columns(["is_target", "vector"])
-    if edges.kind is Kind.BIPARTITE:
-        nodes = nodes.append_column("side", pc.if_else(edges.nodes["is_target"], Side.TARGET.value, Side.SOURCE.value))
-    if edges.nodes["vector"].null_count < len(nodes):
-        nodes = nodes.append_column("vector", edges.nodes["vector"])
-    with TableWriter(path, nodes.schema, raw) as writer:
-        writer.write(nodes)
-    return writer
+def _node_columns(nodes: pa.Table, kind: Kind, vectors: bool) -> pa.Table:
+    columns = nodes.drop_columns(["is_target", "vector"])
+    if kind is Kind.BIPARTITE:
+        columns = columns.append_column("side", pc.if_else(nodes["is_target"], Side.TARGET.value, Side.SOURCE.value))
+    return columns.append_column("vector", nodes["vector"]) if vectors else columns

@@ -58,8 +58,8 @@ def test_since_types_and_vectors_read_back(save, tmp_path, suffix):
     edges, _ = read_edges(save(LOG + "bo,ink,a|b,\n"), "bipartite", nodes=nodes)
     assert edges.nodes["vector"][0].as_py() == np.array([0.1, -1e-30], np.float32).tolist()
     paths = [tmp_path / f"{name}{suffix}" for name in ("edges", "nodes")]
-    write_edges(edges, paths[0])
-    write_nodes(edges, paths[1])
+    write_edges([edges], paths[0])
+    write_nodes([edges.nodes], edges.kind, paths[1], vectors=True)
     back, _ = read_edges(paths[0], "bipartite", nodes=paths[1])
     assert rows_of(back) == rows_of(edges)
     assert back.nodes == edges.nodes

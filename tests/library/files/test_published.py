@@ -76,7 +76,7 @@ def test_a_missing_id_is_no_node(read, refusal, mark):
 @pytest.mark.parametrize("name", ["edges.csv", "edges.parquet"])
 def test_in_an_export_every_id_is_meant(tmp_path, name):
     edges = edge_list("directed", [("1", "NULL"), ("2", "NA")])
-    write_edges(edges, tmp_path / name)
+    write_edges([edges], tmp_path / name)
     assert rows_of(read_edges(tmp_path / name, "directed")[0]) == rows_of(edges)
 
 

@@ -66,8 +66,8 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, kind, rows, lone,
         )
 
     paths = [tmp_path_factory.getbasetemp() / f"{name}{suffix}" for name in ("edges", "nodes")]
-    write_edges(edges, paths[0], raw)
-    write_nodes(edges, paths[1], raw)
+    write_edges([edges], paths[0], raw)
+    write_nodes([edges.nodes], edges.kind, paths[1], raw)
     # A few bytes of random symbols do not show their encoding.
     back, _ = read_edges(paths[0], kind, ReadOptions(raw=raw, encoding="utf-8"), paths[1])
     assert rows_of(back) == rows_of(edges)
@@ -77,7 +77,7 @@ def test_what_is_written_reads_back_the_same(tmp_path_factory, kind, rows, lone,
 @pytest.mark.parametrize("name", ["edges.csv", "edges.parquet"])
 def test_ids_that_look_like_floats_read_back(tmp_path, name):
     edges = edge_list("directed", [("1.0", "2.0"), ("2.0", "3.0"), ("3.0", "1.0")])
-    write_edges(edges, tmp_path / name)
+    write_edges([edges], tmp_path / name)
     assert rows_of(read_edges(tmp_path / name, "directed")[0]) == rows_of(edges)
 
 
@@ -87,9 +87,9 @@ def test_formulas_are_escaped_and_counted_but_numbers_are_not(tmp_path):
     def cells():
         return list(csv.reader(path.read_text().splitlines()))[1:]
 
-    assert write_edges(edges, path).escaped == {"=A1", "@b", "+1-2"}
+    assert write_edges([edges], path).escaped == {"=A1", "@b", "+1-2"}
     assert cells() == [["'=A1", "-5"], ["'@b", "'+1-2"], ["'=A1", "a=b"]]
-    assert not write_edges(edges, path, raw=True).escaped
+    assert not write_edges([edges], path, raw=True).escaped
     assert cells()[0] == ["=A1", "-5"]
 
 
@@ -97,7 +97,7 @@ def test_times_are_written_as_rfc_3339(tmp_path):
     edges = replace(
         edge_list("directed", ["ab", "bc"]), times=np.array(["2024-03-17T14:05", "2024-03-17T00:00:10.5"], "M8[us]")
     )
-    write_edges(edges, tmp_path / "edges.csv")
+    write_edges([edges], tmp_path / "edges.csv")
     times = [row["time"] for row in csv.DictReader((tmp_path / "edges.csv").read_text().splitlines())]
     assert times == ["2024-03-17T14:05:00Z", "2024-03-17T00:00:10.500000Z"]
 

@@ -9,7 +9,7 @@ from linkcast.errors import InputError
 from linkcast.graph.edge_list import node_table
 from linkcast.graph.snapshot import Graph
 from linkcast_service.errors import ConflictError
-from linkcast_service.store import Written, edits, importing
+from linkcast_service.store import Written, bulk, comparison, edits, importing
 
 
 @pytest.fixture(params=["few", "many"])
@@ -121,3 +121,30 @@ def test_an_interrupted_import_leaves_nothing(any_store, monkeypatch):
     assert any_store.kind() is None
     any_store.import_edges(edge_list("undirected", [("c", "d")]))
     assert edges_of(any_store.export()) == {("c", "d"): None}
+
+
+def test_a_graph_that_is_compared_read_and_exported_in_many_parts_is_the_same(any_store, monkeypatch):
+    for module, name in ((comparison, "_EDGES_A_PART"), (bulk, "_EDGES_A_QUERY"), (bulk, "_NODES_A_QUERY")):
+        monkeypatch.setattr(module, name, 4)
+    monkeypatch.setattr(importing, "MOST_LOGGED", -1)
+    first = [(at % 3, at + 3, None if at < 12 else 1) for at in range(16)]
+    second = [(at % 3, at + 3, 2) for at in range(10, 24)]
+    any_store.import_edges(edge_list("directed", first))
+    assert any_store.import_edges(edge_list("directed", second)).written[1:3] == (8, 6)
+    expected = edges_of(edge_list("directed", first)) | edges_of(edge_list("directed", second))
+    assert edges_of(any_store.export()) == expected
+    assert len(any_store.edges_since(1, only_new=True)) == 8
+    assert_snapshot_is_stored_graph(any_store)
+    with any_store.exporting() as stored:
+        assert [edge for part in stored.edges() for edge in edges_of(part).items()] == list(
+            edges_of(any_store.export()).items()
+        )
+        assert sum(map(len, stored.nodes())) == 27
+
+
+def test_a_small_import_reads_no_table_whole_though_it_has_two_nodes_a_row(any_store, monkeypatch):
+    any_store.import_edges(edge_list("directed", [("a", "b")]))
+    monkeypatch.setattr(importing, "MOST_LOGGED", 5)
+    monkeypatch.delattr(bulk, "read")
+    written = any_store.import_edges(edge_list("directed", [(f"s{at}", f"t{at}") for at in range(5)])).written
+    assert written == Written(2, edges_added=5, nodes_added=10)
