@@ -7,11 +7,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 import numpy as np
@@ -19,8 +19,19 @@ import orjson
 import pyarrow as pa
 import pyarrow.csv
 
+from linkcast_service.settings import Settings
+from linkcast_service.store import Store
+
 CORES = sorted(os.sched_getaffinity(0))
-_COMMAND = str(Path(sys.executable).with_name("linkcast"))
+LINKCAST = Path(sys.executable).with_name("linkcast")
+SCORE, TOP = "/v1/links/score", "/v1/recommendations"
+K = 10  # the length of every list that is timed
+START_SECONDS = 900
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_megabytes: float
 
 
 @dataclass
@@ -29,12 +40,15 @@ class Server:
     pid: int
     start_seconds: float
 
-    async def time(self, path: str, body: dict[str, Any] | None = None, method: str = "POST") -> float:
-        """The seconds from sending a request to having read its reply, which must be a success."""
-        data, start = orjson.dumps(body) if body else None, time.perf_counter()
-        async with self.session.request(method if body else "GET", path, data=data) as reply:
-            await reply.read()
-            return time.perf_counter() - start
+    async def time(self, path: str, body: Any = None, method: str = "POST", **counts: int) -> float:
+        """The seconds from sending a request to having read its reply, which must be whole and have these counts."""
+        data, start = None if body is None else orjson.dumps(body), time.perf_counter()
+        async with self.session.request(method, path, data=data) as response:
+            text = await response.read()
+            taken = time.perf_counter() - start
+        if response.status != 200 or not _is_whole(orjson.loads(text), body, counts):
+            raise RuntimeError(f"{method} {path} {str(body)[:200]} got {response.status}: {text[:600]!r}")
+        return taken
 
     async def median(self, path: str, bodies: list[Any], method: str = "POST") -> float:
         return float(np.median([await self.time(path, body, method) for body in bodies]))
@@ -43,34 +57,73 @@ class Server:
         return int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]) / 1024
 
 
+def _is_whole(reply: dict[str, Any], body: Any, counts: dict[str, int]) -> bool:
+    if "items" in reply:
+        return len(reply["items"]) == K
+    if "results" in reply:
+        return sum("error" not in result for result in reply["results"]) == len(body["pairs"])
+    return all(reply[name] == count for name, count in counts.items())
+
+
 class Deployment:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.home = folder, folder / "home"
+    """`folder` takes its files and, unless another is named, its home."""
+
+    def __init__(self, folder: Path, home: Path | None = None, command: Path = LINKCAST) -> None:
+        self.folder, self.home, self.command = folder, home or folder / "home", command
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("LINKCAST_")}
         self.environment["LINKCAST_HOME"] = str(self.home)
 
-    def run(self, *arguments: object, cores: int = len(CORES)) -> float:
-        """Run a command, and return the seconds that it took."""
-        start = time.perf_counter()
-        done = subprocess.run(_pinned(cores, arguments), env=self.environment, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(done.stderr)
-        return time.perf_counter() - start
+    def store(self, *, create: bool = False) -> Store:
+        return Store(Settings.model_construct(home=self.home), create=create)
 
-    def write(self, name: str, pairs: np.ndarray, **columns: np.ndarray) -> Path:
-        pyarrow.csv.write_csv(pa.table({"source": pairs[:, 0], "target": pairs[:, 1], **columns}), self.folder / name)
+    def run(self, *arguments: object, cores: int = len(CORES)) -> Usage:
+        # A direct child's peak would start from that of this process, so GNU time stands in between.
+        command = _pinned(cores, ["time", "--format=\n%M", self.command, *arguments])
+        start = time.perf_counter()
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr}")
+        return Usage(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024)
+
+    def run_to_file(self, rows: int, *arguments: object) -> Usage:
+        """Run a command that must write so many rows."""
+        output = self.folder / "output.csv"
+        usage = self.run(*arguments, "--output", output)
+        with output.open("rb") as lines:
+            written = sum(1 for _ in lines) - 1
+        output.unlink()
+        if written != rows:
+            raise RuntimeError(f"{arguments} wrote {written:,} rows, not {rows:,}.")
+        return usage
+
+    def write(self, name: str, pairs: np.ndarray | None = None, **columns: Any) -> Path:
+        ends = {} if pairs is None else {"source": pairs[:, 0], "target": pairs[:, 1]}
+        pyarrow.csv.write_csv(pa.table(ends | columns), self.folder / name)
         return self.folder / name
 
     @contextmanager
-    def start(self, cores: int = len(CORES), workers: int = 1) -> Iterator[tuple[str, int]]:
-        """A server's address and process, once it is ready."""
+    def copy(self) -> Iterator["Deployment"]:
+        """One to write to, so that this one stays as it is."""
+        with scratch() as copy:
+            subprocess.run(["cp", "--recursive", "--sparse=always", f"{self.home}/.", copy.home], check=True)
+            os.sync()  # or the first timed commit would wait for the copy to reach the disk
+            yield copy
+
+    def start(self, cores: int = len(CORES), workers: int = 1) -> AbstractContextManager[tuple[str, int]]:
+        return self.listen([self.command, "serve", "--workers", workers], cores, b'"Ready, with', workers)
+
+    @contextmanager
+    def listen(self, command: Sequence[object], cores: int, ready: bytes, times: int = 1) -> Iterator[tuple[str, int]]:
+        """A server's address and process, once its log has said `ready` so many times."""
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command, log = _pinned(cores, ("serve", "--port", port, "--workers", workers)), self.folder / "server.log"
-        with log.open("wb") as sink, subprocess.Popen(command, env=self.environment, stderr=sink) as process:
+        with (
+            tempfile.NamedTemporaryFile(dir=self.folder, suffix=".log") as sink,
+            subprocess.Popen(_pinned(cores, [*command, "--port", port]), env=self.environment, stderr=sink) as process,
+        ):
             try:
-                deadline = time.monotonic() + 300
-                while log.read_bytes().count(b'"Ready, with') < workers:
+                log, deadline = Path(sink.name), time.monotonic() + START_SECONDS
+                while log.read_bytes().count(ready) < times:
                     if process.poll() is not None or time.monotonic() > deadline:
                         raise RuntimeError(log.read_text())
                     time.sleep(0.02)
@@ -80,15 +133,23 @@ class Deployment:
 
     @asynccontextmanager
     async def serve(self, cores: int = 1) -> AsyncIterator[Server]:
-        start, headers = time.perf_counter(), {"content-type": "application/json"}
-        with self.start(cores) as (address, pid):
-            seconds = time.perf_counter() - start
-            async with aiohttp.ClientSession(address, headers=headers, raise_for_status=True) as session:
-                yield Server(session, pid, seconds)
+        async with connect(self.start(cores)) as server:
+            yield server
 
 
-def _pinned(cores: int, arguments: tuple[object, ...]) -> list[str]:
-    return ["taskset", "-c", ",".join(map(str, CORES[:cores])), _COMMAND, *map(str, arguments)]
+@asynccontextmanager
+async def connect(starting: AbstractContextManager[tuple[str, int]]) -> AsyncIterator[Server]:
+    start, headers = time.perf_counter(), {"content-type": "application/json"}
+    with starting as (address, pid):
+        taken = time.perf_counter() - start
+        # A connection that idles while others take their turns is dropped here before the server can drop it.
+        connector = aiohttp.TCPConnector(keepalive_timeout=2)
+        async with aiohttp.ClientSession(address, headers=headers, connector=connector) as session:
+            yield Server(session, pid, taken)
+
+
+def _pinned(cores: int, command: Sequence[object]) -> list[str]:
+    return ["taskset", "-c", ",".join(map(str, CORES[:cores])), *map(str, command)]
 
 
 @contextmanager
@@ -99,12 +160,3 @@ def scratch() -> Iterator[Deployment]:
 
 def pairs_body(pairs: np.ndarray, field: str = "pairs", **more: Any) -> dict[str, Any]:
     return {field: [{"source": str(source), "target": str(target)} for source, target in pairs.tolist()], **more}
-
-
-def show(*cells: object, header: bool = False) -> None:
-    """Print one row of a Markdown table."""
-    texts = [
-        f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}" if isinstance(cell, float) else cell
-        for cell in cells
-    ]
-    print("\n" * header + "|", " | ".join(map(str, texts)), "|" + header * ("\n|" + "---|" * len(cells)), flush=True)

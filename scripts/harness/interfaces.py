@@ -2,19 +2,19 @@
 
 import asyncio
 import time
+from contextlib import AsyncExitStack
 from functools import partial
 
 import numpy as np
 
 import linkcast
-from harness.deployment import Server, pairs_body, scratch, show
-from harness.peers import seconds
-from harness.workloads import Workload
+from harness.deployment import SCORE, Server, pairs_body, scratch
+from harness.timing import Case, against_first_column, alternate, seconds, show, show_table
+from harness.workloads import BARELY, Workload, shop_categories, times_of
 from linkcast.graph.changes import SetEdge
 from linkcast.graph.overlay import apply
 
-FILE_PAIRS, FILE_NODES, CALLS, CLIENTS, ROUNDS = 100_000, 1000, 200, 32, 21
-SCORE, TOP = "/v1/links/score", "/v1/recommendations"
+FILE_PAIRS, CALLS, CLIENTS, ROUNDS, BATCHES = 100_000, 200, 32, 21, 33
 
 
 async def features(workloads: list[Workload]) -> None:
@@ -27,68 +27,81 @@ async def features(workloads: list[Workload]) -> None:
 
 async def _features(workload: Workload) -> dict[str, float]:
     rng, asked, times = np.random.default_rng(0), workload.asked[:1000], {}
-    ids, nodes = asked.T.astype(str).tolist(), asked[:CALLS, 0].astype(str).tolist()
+    ids = asked.T.astype(str).tolist()
     with scratch() as deployment:
         edges = deployment.write("edges.csv", workload.edges, weight=rng.lognormal(size=len(workload.edges)).round(2))
-        times["Import, command, s"] = deployment.run("import", edges, "--kind", "undirected")
-        times["Train both models, command, s"] = deployment.run("train")
+        times["Import, command, s"] = deployment.run("import", edges, "--kind", "undirected").seconds
+        times["Train, command, s"] = deployment.run("train", "--activate").seconds
         pairs = deployment.write("pairs.csv", np.resize(workload.asked, (FILE_PAIRS, 2)))
-        (listed := deployment.folder / "nodes.csv").write_text("\n".join(["id", *np.resize(ids[0], FILE_NODES)]))
-        for task, *arguments in (
-            (f"Scores, command, s for {FILE_PAIRS:,}", "score", pairs),
-            (f"Weights, command, s for {FILE_PAIRS:,}", "score", pairs, "--model", "model-s"),
-            (f"Top 10, command, s for {FILE_NODES:,}", "recommend", "--for", listed),
-        ):
-            times[str(task)] = deployment.run(*arguments, "--output", deployment.folder / "output.csv")
+        for task, model in (("Scores", "mlink"), ("Weights", "model-s")):
+            usage = deployment.run_to_file(FILE_PAIRS, "score", pairs, "--model", model)
+            times[f"{task}, command, s for {FILE_PAIRS:,}"] = usage.seconds
         async with deployment.serve(cores=2) as server:
             times["Start-up, HTTP, s"] = server.start_seconds
             for task, path in (("Scores", SCORE), ("Weights", "/v1/links/weight")):
                 times[f"{task}, HTTP, µs a pair"] = (
                     await server.median(path, [pairs_body(asked)] * 5) * 1e6 / len(asked)
                 )
-            times["Top 10, HTTP, ms"] = 1000 * await server.median(TOP, [{"node": node} for node in nodes])
             writes = [pairs_body(pair[None], "edges") for pair in asked[:CALLS]]
             times["Write one edge, HTTP, ms"] = 1000 * await server.median("/v1/edges", writes, "PUT")
 
         graph = linkcast.from_file(edges, "undirected")
         times["Import, library, s"] = seconds(partial(linkcast.from_file, edges, "undirected"))
     start = time.perf_counter()
-    predictor = linkcast.Predictor(graph, linkcast.train(graph), linkcast.train(graph, "model-s"))
-    times["Train both models, library, s"] = time.perf_counter() - start
+    predictor = linkcast.Predictor(graph, *(linkcast.train(graph, name) for name in ("mlink", "next", "model-s")))
+    times["Train, library, s"] = time.perf_counter() - start
     for task, call in (("Scores", predictor.score), ("Weights", predictor.weigh)):
         times[f"{task}, library, µs a pair"] = (
             np.median([seconds(partial(call, *ids)) for _ in range(5)]) * 1e6 / len(asked)
         )
-    times["Top 10, library, ms"] = 1000 * np.median([seconds(partial(predictor.recommend, node)) for node in nodes])
     changes = [[SetEdge(*pair)] for pair in zip(*ids, strict=True)]
     times["Write one edge, library, ms"] = 1000 * np.median([seconds(partial(apply, graph, c)) for c in changes])
     return times
 
 
+async def inputs(workloads: list[Workload]) -> None:
+    """The same pairs over HTTP, on a bare graph and with made-up times, weights and categories."""
+    cases = {}
+    async with AsyncExitStack() as stack:
+        for workload in workloads:
+            rng, edges, nodes = np.random.default_rng(0), workload.edges, np.unique(workload.edges)
+            bare, rich = stack.enter_context(scratch()), stack.enter_context(scratch())
+            bare.run("import", bare.write("edges.csv", edges), "--kind", "undirected")
+            weights, times = rng.lognormal(size=len(edges)).round(2), rng.permutation(times_of(len(edges)))
+            details = rich.write("nodes.csv", id=nodes, categories=shop_categories(len(nodes), rng))
+            file = rich.write("edges.csv", edges, weight=weights, time=times)
+            rich.run("import", file, "--kind", "undirected", "--nodes", details)
+            bodies = [pairs_body(rng.choice(workload.asked, 1000)) for _ in range(BATCHES)]
+            for title, deployment in (("Bare", bare), ("With times, weights and categories", rich)):
+                deployment.run("train", "--model=mlink", *BARELY)
+                server = await stack.enter_async_context(deployment.serve())
+                cases[workload.name, title] = Case(partial(server.time, SCORE), bodies)
+        show_table("1,000 pairs, ms", against_first_column(await alternate(cases)))
+
+
 async def latency(workloads: list[Workload]) -> None:
     """The server has one core, and the client the other; a second server has both, for one large request at a time."""
-    titles = "Probe, ms", "One pair, ms", f"{CLIENTS} clients against one", "Top 10, ms", "200 pairs, ms", "Two cores"
+    titles = "Probe, ms", "One pair, ms", f"{CLIENTS} clients against one", "200 pairs, ms", "Two cores"
     show("Graph", *titles, header=True)
     for workload in workloads:
         with scratch() as deployment:
             deployment.run("import", deployment.write("edges.csv", workload.edges), "--kind", "undirected")
-            deployment.run("train", "--set", "steps=5")
+            deployment.run("train", "--model=mlink", *BARELY)
             async with deployment.serve() as narrow, deployment.serve(cores=2) as wide:
                 # Short rounds, so that a machine whose speed drifts moves both sides of each ratio alike.
                 rounds = [await _round(narrow, wide, workload.asked, seed) for seed in range(ROUNDS)]
-        probe, pair, slowdown, crowd, top, batch, cores = np.median(rounds, 0).tolist()
-        show(workload.name, probe, f"{pair:.2f} ({slowdown:.1f}x)", f"{crowd:.1f}x", top, batch, f"{cores:.2f}x")
+        probe, pair, slowdown, crowd, batch, cores = np.median(rounds, 0).tolist()
+        show(workload.name, probe, f"{pair:.2f} ({slowdown:.1f}x)", f"{crowd:.1f}x", batch, f"{cores:.2f}x")
 
 
 async def _round(narrow: Server, wide: Server, asked: np.ndarray, seed: int) -> tuple[float, ...]:
     asked = np.random.default_rng(seed).choice(asked, 10_000)
     lone, large = [pairs_body(pair[None]) for pair in asked[:1000]], pairs_body(asked)
-    probe, pair = await narrow.median("/health/live", [None] * CALLS), await narrow.median(SCORE, lone[:CALLS])
+    probe, pair = await narrow.median("/health/live", [None] * CALLS, "GET"), await narrow.median(SCORE, lone[:CALLS])
     crowd = await _rate(narrow, lone, CLIENTS) / await _rate(narrow, lone[:CALLS], 1)
-    top = await narrow.median(TOP, [{"node": str(node)} for node in asked[:20, 0]])
     batch = await narrow.median(SCORE, list(map(pairs_body, asked[:2000].reshape(-1, 200, 2))))
     cores = await narrow.time(SCORE, large) / await wide.time(SCORE, large)
-    return 1000 * probe, 1000 * pair, pair / probe, crowd, 1000 * top, 1000 * batch, cores
+    return 1000 * probe, 1000 * pair, pair / probe, crowd, 1000 * batch, cores
 
 
 async def _rate(server: Server, bodies: list[dict], clients: int) -> float:

@@ -1,25 +1,18 @@
 """linkcast beside other libraries, each on one core and in the same run."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 import linkcast
-from harness.deployment import pairs_body, scratch, show
-from harness.workloads import Workload
+from harness.deployment import SCORE, pairs_body, scratch
+from harness.timing import seconds, show
+from harness.workloads import BARELY, Workload
 from linkcast.graph.edge_list import node_table
 
 SUBGRAPH_MODELS = ("mlink", "walks", "mlink-paper")
-SEAL_PAIRS, REQUEST_PAIRS, TOP_NODES = 320, 1000, 200
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+SEAL_PAIRS, REQUEST_PAIRS = 320, 1000
 
 
 def _matrix(workload: Workload) -> sparse.csr_matrix:
@@ -42,11 +35,11 @@ async def seal(workloads: list[Workload]) -> None:
         asked, rates = workload.asked, []
         with scratch() as deployment:
             deployment.run("import", deployment.write("edges.csv", workload.edges), "--kind", "undirected")
-            deployment.run("train", *(f"--model={name}" for name in SUBGRAPH_MODELS), "--set", "steps=5")
+            deployment.run("train", *(f"--model={name}" for name in SUBGRAPH_MODELS), *BARELY)
             async with deployment.serve() as server:
                 for name in SUBGRAPH_MODELS:
                     chunks = [workload.edges[:REQUEST_PAIRS], *np.array_split(asked, -(-len(asked) // REQUEST_PAIRS))]
-                    times = [await server.time("/v1/links/score", pairs_body(chunk, model=name)) for chunk in chunks]
+                    times = [await server.time(SCORE, pairs_body(chunk, model=name)) for chunk in chunks]
                     rates.append(len(asked) / sum(times[1:]))
         theirs = len(asked[:SEAL_PAIRS]) / Seal(_matrix(workload), asked[::-1]).score_seconds(asked[:SEAL_PAIRS])
         ratios.append(np.array(rates) / theirs)
@@ -57,12 +50,12 @@ async def seal(workloads: list[Workload]) -> None:
 async def training(workloads: list[Workload]) -> None:
     from harness.seal import Seal
 
-    show("Graph", "SEAL, 50 epochs, s", "`linkcast train`, s", "Ratio", header=True)
+    show("Graph", "SEAL, 50 epochs, s", "`linkcast train --model mlink`, s", "Ratio", header=True)
     for workload in workloads:
         rng = np.random.default_rng(0)
         with scratch() as deployment:
             deployment.run("import", deployment.write("edges.csv", workload.edges), "--kind", "undirected")
-            ours = deployment.run("train", cores=1)
+            ours = deployment.run("train", "--model=mlink", cores=1).seconds
         negatives = rng.integers(workload.edges.max() + 1, size=workload.edges.shape)
         pairs = rng.permutation(np.concatenate([workload.edges, negatives[negatives[:, 0] != negatives[:, 1]]]))
         theirs = Seal(_matrix(workload), pairs).training_seconds(pairs, 50)
@@ -93,20 +86,3 @@ async def heuristics(workloads: list[Workload]) -> None:
             calls = partial(predictor.score, *asked.T.astype(str).tolist()), partial(peer(theirs).runOn, asked.tolist())
             cells.append(" / ".join(f"{len(asked) / seconds(call) / 1000:,.1f}" for call in calls))
         show(workload.name, *cells)
-
-
-async def top_k(workloads: list[Workload]) -> None:
-    """Milliseconds for one node's top 10, in process."""
-    from implicit.als import AlternatingLeastSquares
-
-    show("Graph", "mlink", "walks", "implicit's ALS, 64 factors", header=True)
-    for workload in workloads:
-        graph, matrix, nodes = _graph(workload), _matrix(workload), workload.asked[:TOP_NODES, 0].tolist()
-        times = []
-        for name in ("mlink", "walks"):
-            predictor = linkcast.Predictor(graph, linkcast.train(graph, name, {"steps": 5}))
-            times.append([seconds(partial(predictor.recommend, str(node))) for node in nodes])
-        als = AlternatingLeastSquares(64, iterations=2, num_threads=1)
-        als.fit(matrix, show_progress=False)
-        times.append([seconds(partial(als.recommend, node, matrix[node], 10)) for node in nodes])
-        show(workload.name, *(1000 * np.median(times, 1)).tolist())

@@ -1,110 +1,112 @@
-"""Large graphs, beside small ones and beside themselves at rest."""
+"""How set-up, memory and the scoring of pairs grow with a graph."""
 
-import asyncio
 import sqlite3
-import time
-from contextlib import closing
-from pathlib import Path
+from contextlib import AsyncExitStack, closing
+from functools import partial
 
 import numpy as np
 
-from harness.deployment import Deployment, Server, pairs_body, scratch, show
-from harness.interfaces import SCORE, TOP
-from harness.workloads import shopping_edges, social_edges
-from linkcast_service import cli
+from harness.deployment import SCORE, TOP, Deployment, K, pairs_body, scratch
+from harness.homes import Home
+from harness.lists import top_bodies
+from harness.timing import CALLS, ROUNDS, Case, Cell, against_first_column, alternate, seconds, show_table
 
-HUB_DEGREE, CALLS = 100_000, 300
-WRITES_A_SECOND, LIVE_SECONDS = 200, 45
-
-
-async def growth(edge_counts: list[int]) -> None:
-    """The demo graph, then made-up undirected graphs whose node 0 is linked with 100,000 others."""
-    with scratch() as deployment:
-        routes = Path(cli.__file__).parents[1] / "demo_data" / "routes.csv"
-        ends = np.loadtxt(routes, str, delimiter=",", skiprows=1, usecols=(0, 1))
-        columns = {"Demo": await _measure(deployment, routes, "directed", ends)}
-    for count in edge_counts:
-        edges = social_edges(count, np.random.default_rng(0))
-        spokes = np.arange(1, min(HUB_DEGREE + 1, edges.max()))
-        edges = np.concatenate([edges[edges[:, 0] != 0], np.column_stack([0 * spokes, spokes])])
-        with scratch() as deployment:
-            figures = await _measure(deployment, deployment.write("edges.csv", edges), "undirected", edges)
-            columns[f"{len(edges):,} edges"] = figures | {"Bare `sqlite3` insert, s": _bare_insert(deployment, edges)}
-    show("", *columns, header=True)
-    for task in list(columns.values())[-1]:
-        show(task, *(column.get(task, "") for column in columns.values()))
+BATCH = 300
+FILE_PAIRS, FILE_NODES = (200_000, 2_000_000), (4_000, 40_000)
+MEGABYTE = 2**20
 
 
-async def _measure(deployment: Deployment, path: Path, kind: str, edges: np.ndarray) -> dict[str, float]:
-    rng = np.random.default_rng(0)
-    pairs = np.column_stack([rng.choice(edges[:, 0], CALLS), rng.choice(edges[:, 1], CALLS)])
-    figures = {"Import, s": deployment.run("import", path, "--kind", kind), "Train, s": deployment.run("train")}
-    async with deployment.serve() as server:
-        figures["Restart, s"] = server.start_seconds
-        hub_pairs = np.column_stack([np.full(CALLS, edges[-1, 0]), pairs[:, 1]])
-        for name, asked in (("", pairs), (" with the hub", hub_pairs)):
-            figures[f"One pair{name}, ms"] = 1000 * await server.median(SCORE, [pairs_body(p[None]) for p in asked])
-            # The hub is at each end in turn, so that no walk from it is shared.
-            asked = np.where(np.arange(CALLS)[:, None] % 2, asked, asked[:, ::-1])
-            figures[f"{CALLS} pairs{name}, ms"] = 1000 * await server.median(SCORE, [pairs_body(asked)] * 5)
-        figures["Top 10, ms"] = 1000 * await server.median(TOP, [{"node": str(node)} for node in pairs[:, 1]])
-        figures["Server memory, MB"] = server.megabytes()
-        writes = [pairs_body(pair[None], "edges") for pair in pairs]
-        figures["Write one edge, ms"] = 1000 * await server.median("/v1/edges", writes, "PUT")
-    return figures
+async def setup(homes: list[Home]) -> None:
+    """As measured when each home was made."""
+    figures: dict[Cell, object] = {}
+    for home in homes:
+        figures["Nodes", home.name], figures["Edges", home.name] = home.graph.node_count, home.graph.edge_count
+        for command, usage in home.setup.items():
+            figures[f"`{command}`, s", home.name], figures[f"`{command}`, peak MB", home.name] = usage
+    show_table("", figures)
 
 
-def _bare_insert(deployment: Deployment, edges: np.ndarray) -> float:
-    """At its best: rows already parsed and sorted, and the second index built afterwards."""
-    rows = edges[np.lexsort(edges.T[::-1])].tolist()
-    with closing(sqlite3.connect(next(deployment.home.glob("*.db")))) as ours:
-        table, index = (sql for (sql,) in ours.execute("SELECT sql FROM sqlite_master WHERE tbl_name = 'edges'"))
-    start = time.perf_counter()
-    with closing(sqlite3.connect(deployment.folder / "bare.db")) as bare, bare:
-        bare.execute(table)
-        bare.executemany("INSERT INTO edges VALUES (?, ?, NULL, NULL, 1, 1)", rows)
-        bare.execute(index)
-    return time.perf_counter() - start
+async def bare_insert(homes: list[Home]) -> None:
+    """The floor under an import: the same rows, already parsed and sorted, with the second index built afterwards."""
+    figures = {}
+    for home in homes:
+        with (
+            scratch() as spare,
+            closing(sqlite3.connect(next(home.deployment.home.glob("*.db")))) as ours,
+            closing(sqlite3.connect(spare.folder / "bare.db")) as bare,
+        ):
+            table, index = (sql for (sql,) in ours.execute("SELECT sql FROM sqlite_master WHERE tbl_name = 'edges'"))
+            bare.execute(table)
+            stored, taken = ours.execute("SELECT * FROM edges"), 0.0
+            insert = f"INSERT INTO edges VALUES ({', '.join('?' * len(stored.description))})"
+            while rows := stored.fetchmany(100_000):
+                taken += seconds(partial(bare.executemany, insert, rows))
+            taken += seconds(partial(bare.execute, index)) + seconds(bare.commit)
+        figures["A bare `sqlite3` insert, s", home.name] = taken
+    show_table("", figures)
 
 
-async def live(edge_count: int) -> None:
-    """Top 10 on a bipartite graph, at rest and while it takes writes, folds its overlay and swaps its model."""
-    rng = np.random.default_rng(0)
-    edges = shopping_edges(edge_count, rng)
-    with scratch() as deployment:
-        deployment.run("import", deployment.write("edges.csv", edges), "--kind", "bipartite")
-        for _ in range(2):
-            deployment.run("train", "--set", "steps=20")
-        async with deployment.serve(cores=2) as server:
-            show("", "Top 10 p50, ms", "p99, ms", "Writes a second", "Peak memory, MB", header=True)
-            idle = await _top_times(server, edges, LIVE_SECONDS / 3)
-            show("At rest", *idle, 0, server.megabytes("VmHWM"))
-            cached = set(deployment.home.rglob("graph.json"))
-            busy, rate, _ = await asyncio.gather(
-                _top_times(server, edges, LIVE_SECONDS), _write(server, edges), _swap(server)
-            )
-            show("With writes", *busy, rate, server.megabytes("VmHWM"))
-            if set(deployment.home.rglob("graph.json")) == cached:
-                raise RuntimeError("The run was too short to fold the overlay.")
+async def memory(homes: list[Home]) -> None:
+    """An edge's bytes are what a graph holds beyond the first, for each edge more, so that fixed costs cancel."""
+    figures: dict[Cell, object] = {}
+    first: dict[str, tuple[float, int]] = {}
+    for home in homes:
+        variants = {"": home.deployment} | ({", with no times": home.untimed()} if home.is_own else {})
+        for variant, deployment in variants.items():
+            async with deployment.serve() as server:
+                await server.median(TOP, top_bodies(home))
+                await server.time(SCORE, pairs_body(home.ids(home.draw_unlinked(BATCH))))
+                held = server.megabytes("RssAnon") + _snapshot_megabytes(deployment)
+                if deployment is home.deployment:
+                    figures["Restart, s", home.name] = server.start_seconds
+                    figures["`serve`, peak MB", home.name] = server.megabytes("VmHWM")
+                    figures["Its own memory and the whole snapshot, MB", home.name] = held
+            base, edges = first.setdefault(variant, (held, home.graph.edge_count))
+            if more := home.graph.edge_count - edges:
+                figures[f"Bytes an edge{variant}", home.name] = (held - base) * MEGABYTE / more
+    show_table("", figures)
 
 
-async def _top_times(server: Server, edges: np.ndarray, seconds: float) -> list[float]:
-    rng, end, times = np.random.default_rng(), time.perf_counter() + seconds, []
-    while time.perf_counter() < end:
-        times.append(await server.time(TOP, {"node": str(edges[rng.integers(len(edges)), 0])}))
-    return np.percentile(1000 * np.array(times), [50, 99]).tolist()
+def _snapshot_megabytes(deployment: Deployment) -> float:
+    """It is mapped, so a server's resident memory counts only the pages that requests have read so far."""
+    return sum(512 * path.stat().st_blocks for path in (deployment.home / "snapshots").rglob("*")) / MEGABYTE
 
 
-async def _write(server: Server, edges: np.ndarray) -> float:
-    """At a fixed rate, whether or not earlier writes have been answered."""
-    rng, start, count = np.random.default_rng(1), time.perf_counter(), WRITES_A_SECOND * LIVE_SECONDS
-    async with asyncio.TaskGroup() as writes:
-        for at, pair in enumerate(np.column_stack([rng.choice(edges[:, end], count) for end in (0, 1)])):
-            await asyncio.sleep(start + at / WRITES_A_SECOND - time.perf_counter())
-            writes.create_task(server.time("/v1/edges", pairs_body(pair[None], "edges"), "PUT"))
-    return count / (time.perf_counter() - start)
+async def pairs(homes: list[Home]) -> None:
+    """Scores over HTTP, each graph against the first."""
+    cases = {}
+    async with AsyncExitStack() as stack:
+        for home in homes:
+            server = await stack.enter_async_context(home.deployment.serve())
+            for title, size, count in (("One pair", 1, CALLS), (f"{BATCH} pairs", BATCH, ROUNDS)):
+                usual = home.draw_unlinked(size * count)
+                with_hub = np.column_stack([home.draw(home.others, len(usual)), np.full(len(usual), home.hub)])
+                for variant, asked in (("", usual), (" with the hub", with_hub)):
+                    bodies = list(map(pairs_body, home.ids(asked).reshape(count, size, 2)))
+                    cases[title + variant, home.name] = Case(partial(server.time, SCORE), bodies)
+        show_table("Scores, ms", against_first_column(await alternate(cases)))
 
 
-async def _swap(server: Server) -> None:
-    await asyncio.sleep(LIVE_SECONDS / 2)
-    await server.time("/v1/models/mlink/activate", {"version": 1})
+async def batch(homes: list[Home]) -> None:
+    """Peak memory at two sizes of input. The models are the quickest, since it is the files that are measured."""
+    figures = {}
+    for home in homes:
+        deployment = home.deployment
+        for count in FILE_PAIRS:
+            file = deployment.write("pairs.csv", home.ids(np.resize(home.draw_unlinked(10_000), (count, 2))))
+            usage = deployment.run_to_file(count, "score", file, "--model", "preferential-attachment")
+            figures[f"`score`, {count:,} pairs", home.name] = usage.peak_megabytes
+        for count in FILE_NODES:
+            file = deployment.write("asked.csv", id=home.ids(home.draw(home.sources, count)))
+            usage = deployment.run_to_file(K * count, "recommend", "--for", file, "--model", "trending")
+            figures[f"`recommend --for`, {count:,} nodes", home.name] = usage.peak_megabytes
+    show_table("Peak MB", figures)
+
+
+async def export(homes: list[Home]) -> None:
+    """Of graphs with no self-loops and no dismissals, which are exported and not counted."""
+    figures = {}
+    for home in homes:
+        usage = home.deployment.run_to_file(home.graph.edge_count, "export")
+        figures["`export`, s", home.name], figures["`export`, peak MB", home.name] = usage
+    show_table("", figures)

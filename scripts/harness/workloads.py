@@ -13,6 +13,8 @@ from linkcast.learning.splits import sample_non_edges, split_edges
 from linkcast.terms import Kind
 
 ASKED = 4000
+BARELY = ("--set=steps=5", "--activate")  # enough training where only predictions are timed
+AISLES, RARE_ITEMS = 40, 50
 
 
 @dataclass(frozen=True)
@@ -35,24 +37,28 @@ class Workload:
         return cls(name, known.pairs, asked[np.isin(asked, known.pairs).all(1)])
 
 
-def social_edges(count: int, rng: np.random.Generator) -> np.ndarray:
-    """About `count` distinct pairs, lower id first: ten a node, most of them between near ids and the rest to hubs."""
-    size = count // 10
-    sources = rng.integers(size, size=count)
-    near, hubs = (sources + rng.geometric(0.01, count)) % size, (size * rng.power(0.4, count)).astype(np.int64)
-    return _distinct(np.sort(np.column_stack([sources, np.where(rng.random(count) < 0.75, near, hubs)])), rng)
+def shop_edges(count: int, rng: np.random.Generator) -> np.ndarray:
+    """Distinct (user, item) pairs in a random order: twenty a user and fifty an item, by taste or by popularity.
+
+    Item 0 is a hub that grows with the graph: about half of the users link to it.
+    """
+    users, items, drawn = count // 20, count // 50, count + count // 8  # some come twice
+    user, way = rng.integers(users, size=drawn), rng.random(drawn)
+    liked = (user * items // users + rng.geometric(0.01, drawn)) % items
+    popular = (items * rng.power(0.4, drawn)).astype(np.int64)
+    codes = np.sort(user << 32 | np.select([way < 0.5, way < 0.975], [liked, popular], 0))
+    codes = rng.permutation(codes[np.diff(codes, prepend=-1) > 0])[:count]
+    return np.column_stack([codes >> 32, codes & 0xFFFFFFFF])
 
 
-def shopping_edges(count: int, rng: np.random.Generator) -> np.ndarray:
-    """About `count` distinct (user, item) pairs: twenty a user, half by taste and half by popularity."""
-    users, items = count // 20, count // 100
-    user = rng.integers(users, size=count)
-    liked, popular = (user * items // users + rng.geometric(0.01, count)) % items, items * rng.power(0.4, count)
-    return _distinct(np.column_stack([user, np.where(rng.random(count) < 0.5, liked, popular.astype(np.int64))]), rng)
+def shop_categories(items: int, rng: np.random.Generator) -> list[str]:
+    """One of a few aisles for each item, which follow taste, and a rare category whose size stays the same."""
+    categories = [f"aisle {item * AISLES // items}" for item in range(items)]
+    for item in rng.choice(items, RARE_ITEMS, replace=False):
+        categories[item] += "|rare"
+    return categories
 
 
-def _distinct(pairs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    codes = np.sort(pairs[:, 0] << 32 | pairs[:, 1])
-    codes = rng.permutation(codes[np.diff(codes, prepend=-1) > 0])
-    pairs = np.column_stack([codes >> 32, codes & 0xFFFFFFFF])
-    return pairs[pairs[:, 0] != pairs[:, 1]]
+def times_of(count: int) -> np.ndarray:
+    """Spread evenly over the year 2024, in Unix seconds."""
+    return np.linspace(1_704_067_200, 1_735_689_599, count).astype(np.int64)
