@@ -106,7 +106,8 @@ class Deployment:
         """One to write to, so that this one stays as it is."""
         with scratch() as copy:
             subprocess.run(["cp", "--recursive", "--sparse=always", f"{self.home}/.", copy.home], check=True)
-            os.sync()  # or the first timed commit would wait for the copy to reach the disk
+            # Or the first timed commits would wait for the copy to reach the disk.
+            subprocess.run(["sync", *copy.home.rglob("*")], check=True)
             yield copy
 
     def start(self, cores: int = len(CORES), workers: int = 1) -> AbstractContextManager[tuple[str, int]]:

@@ -24,7 +24,7 @@ class Home:
     def __init__(self, given: str, root: Path, training: Sequence[str], beside: Path | None) -> None:
         self.rng, self.beside = np.random.default_rng(0), beside
         self._root = root
-        self._importing: list[object] = []  # the arguments of `import`
+        self._importing: list[object] = []  # the arguments of `import`: three for the edges, then the nodes'
         self.setup: dict[str, Usage] = {}  # by command
         kind, *files = given.split(":")
         if given.isdecimal():
@@ -38,7 +38,7 @@ class Home:
         else:
             raise InputError(f"{given} is no number of edges, no KIND:FILE[:NODES], and no folder.")
         if self.is_own:
-            self.deployment, self.setup = self._prepare(training, [], ["--activate", *training])
+            self.deployment, self.setup = self._prepare(training, self._importing, ["--activate", *training])
         else:
             self.deployment = Deployment(self._folder(), Path(given))
 
@@ -49,13 +49,13 @@ class Home:
 
     def untimed(self) -> Deployment:
         """The same graph with no times, and no models."""
-        return self._prepare(["untimed"], ["--time", "none"], None)[0]
+        return self._prepare(["untimed"], [*self._importing, "--time", "none"], None)[0]
 
     def of_command(self, command: Path) -> Deployment:
-        """The same graph with the default models of another linkcast, which may be too old to open this home."""
+        """The same edges with a barely trained link model, for a linkcast that may be too old to open this home."""
         if not self.is_own:
             raise InputError(f"{command} needs a graph's files, and {self.name} is a home.")
-        return self._prepare([str(command)], [], [], command)[0]
+        return self._prepare([str(command)], self._importing[:3], ["--model=mlink", "--set=steps=5"], command)[0]
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -121,7 +121,7 @@ class Home:
         return _import_arguments(Kind.BIPARTITE, edges, nodes)
 
     def _prepare(
-        self, variant: Sequence[str], reading: list[str], training: list[str] | None, command: Path = LINKCAST
+        self, variant: Sequence[str], importing: list[object], training: list[str] | None, command: Path = LINKCAST
     ) -> tuple[Deployment, dict[str, Usage]]:
         deployment = Deployment(self._folder(*variant), command=command)
         record = deployment.folder / "usage.json"
@@ -130,7 +130,7 @@ class Home:
         else:
             say(f"Making {deployment.home}.")
             shutil.rmtree(deployment.home, ignore_errors=True)  # what an interrupted run left
-            usage = {"import": deployment.run("import", *self._importing, *reading)}
+            usage = {"import": deployment.run("import", *importing)}
             if training is not None:
                 usage["train"] = deployment.run("train", *training)
             record.write_text(json.dumps(usage))
