@@ -1,5 +1,8 @@
 """Two ways to turn each subgraph of a batch into a vector: the default's, and the paper's DGCNN."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -72,7 +75,7 @@ class SortBranch(nn.Module):
             states = states + self.directions(batch.inputs[:, DIRECTIONS : input_count(True)].sign())
         twice_mean = 2 / batch.row_sizes()
         layers = [_tanh_of_half(neighbor_sum(states, batch).mul_(twice_mean))]
-        for convolution in self.convolutions:
+        for convolution in cast(Iterable[nn.Linear], self.convolutions):
             summed = neighbor_sum(functional.linear(layers[-1], convolution.weight), batch)
             layers.append(_tanh_of_half(torch.addcmul(2 * convolution.bias, summed, twice_mean)))
         return layers
