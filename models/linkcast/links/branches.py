@@ -59,14 +59,16 @@ class SortBranch(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         *layers, keys = self._convolve(batch)
         # The first 1-D convolution reads one node at a time, so it can come before the sort, which then moves less.
-        *of_layers, of_keys = self.mix.weight.T.split(CHANNELS)
+        *of_layers, of_keys = self.mix.weight.T.contiguous().split(CHANNELS)
         mixed = torch.addcmul(self.mix.bias, keys, of_keys)
         for layer, weights in zip(layers, of_layers, strict=True):
             mixed.addmm_(layer, weights)
         padded = functional.pad(mixed, (0, 0, 0, 1))  # a row of zeros fills out the small subgraphs
         nodes = highest_nodes(keys[:, 0], batch, 2 * self.twos)
         pooled = torch.maximum(*(padded.index_select(0, nodes[:, first::2].flatten()) for first in range(2))).relu_()
-        return self.sweep(pooled.view(-1, self.twos, MIXED_CHANNELS).transpose(1, 2)).relu_().flatten(1)
+        # As images of one row, since only a 2-D convolution reads channels that come last without a copy.
+        images = pooled.view(-1, 1, self.twos, MIXED_CHANNELS).permute(0, 3, 1, 2)
+        return functional.conv2d(images, self.sweep.weight[:, :, None], self.sweep.bias).relu_().flatten(1)
 
     def _convolve(self, batch: Batch) -> list[Tensor]:
         """Each layer is the tanh of a linear map of the mean over a node and its neighbors."""

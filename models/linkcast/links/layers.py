@@ -64,8 +64,9 @@ def highest_nodes(keys: Tensor, batch: Batch, count: int) -> Tensor:
     falling = KEY_STEPS - (keys.detach() * KEY_STEPS).long().cpu().numpy()
     owners = np.arange(len(starts) - 1).repeat(np.diff(starts))
     # One whole number holds the subgraph, the key and the node, so a plain sort orders by all three.
-    codes = (owners * (2 * KEY_STEPS + 1) + falling) * nodes + np.arange(nodes)
-    order = np.append(np.sort(codes) % nodes, nodes)
+    node_bits = nodes.bit_length()
+    codes = (owners * (2 * KEY_STEPS + 1) + falling) << node_bits | np.arange(nodes)
+    order = np.append(np.sort(codes) & ((1 << node_bits) - 1), nodes)
     places = starts[:-1, None] + np.arange(count)
     return torch.from_numpy(order[np.where(places < starts[1:, None], places, nodes)]).to(keys.device)
 
