@@ -15,16 +15,16 @@ export function editView(access) {
     return message("Change a link", !reads && p("This key may write, and may not read predictions or the graph."),
       linkForm());
   }
-  const side = graph.kind === "bipartite" ? " --nodes-side target" : "";
+  const bipartite = graph.kind === "bipartite";
   return message(
     graph.edges ? "Add to the graph" : "The graph is empty",
     graph.edges > 0 && p(`It has ${counted(graph.edges, "link")}. `, a({ href: "#/explore" }, "Explore them"), "."),
     h3("One link at a time"),
-    p("An id that is new becomes a node."),
+    p(bipartite && "A source is a user, say, and a target an item. ", "An id that is new becomes a node."),
     linkForm(graph),
     h3("From files"),
     p("Import an event log and, if you have one, a catalogue. The server takes them up by itself."),
-    commandBlock(`linkcast import events.csv --nodes catalogue.csv${side}`),
+    commandBlock(`linkcast import events.csv --nodes catalogue.csv${bipartite ? " --nodes-side target" : ""}`),
     canTrain(access)
       ? [p("Then train, for better lists."), commandBlock("linkcast train")]
       : p(`Lists need no training. Models can be trained from ${access.models.fewest_edges} links on.`),

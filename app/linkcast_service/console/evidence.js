@@ -18,14 +18,14 @@ export function reverseLink({ source, target, reverse, inputs, model }) {
 }
 
 function categories({ categories: matches, compared_neighbors: compared }) {
+  if (!matches.length) return ["–", "no categories"];
   const shared = matches.filter((match) => match.shared).map((match) => match.name);
   const near = matches.filter((match) => match.neighbors).map((match) => `${match.neighbors} ${match.name}`);
   const ofSource = [
     shared.length > 0 && `${shared.join(", ")} too`,
-    near.length > 0 && `among ${counted(compared, "neighbor")}: ${near.join(", ")}`,
+    compared > 0 && `among ${counted(compared, "neighbor")}: ${near.join(", ") || "none of the other's"}`,
   ].filter(Boolean);
-  if (!matches.length) return ["–", "no categories"];
-  return [ofSource.join("; ") || "no category in common", matches.map((match) => match.name).join(", ")];
+  return [ofSource.join("; ") || "–", matches.map((match) => match.name).join(", ")];
 }
 
 const ofEnds = (describe) => (link) => link.ends.map(describe);

@@ -32,7 +32,7 @@ export async function exploreView(access) {
   const { node: id, side } = place;
   const request = requests.node({ id, side, order: "newest", limit: LATEST_LINKS });
   const found = graph && (await send(request).catch(nullOn(404)));
-  const node = found ?? { id, side };
+  const node = found ?? { id, side: graph ? side : await trueSide(id, side) };
   const { panel, first, items } = await nodePanel(access, place, node, found);
   const otherId = place.other ?? first;
   const because = items?.find(({ candidate }) => candidate === otherId)?.because ?? [];
@@ -44,6 +44,13 @@ async function findExample() {
   const offset = Math.floor(total * EXAMPLE_PLACE);
   const { nodes: [example] } = await send(requests.nodes({ side: "source", limit: 1, offset }));
   return example?.degree ? example : top;
+}
+
+// A read key is not told the graph's kind. Only where there are no sides is a pair of one id a single node.
+async function trueSide(id, side) {
+  if (side !== "target") return side;
+  const { results: [{ error }] } = await send(requests.score({ pairs: [{ source: id, target: id }] }));
+  return error === "same_node" ? undefined : side;
 }
 
 function finder({ graph }, { side }, tools) {

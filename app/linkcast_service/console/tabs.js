@@ -35,7 +35,10 @@ export async function recommendedTab(access, place, node) {
     const content = [
       isUnknown(reply) && empty(UNKNOWN),
       itemList("Recommendations", asked, reply, { fieldsOf: asPair, chosenId: place.other ?? first }),
-      listFooter(place, reply, untrained && ["No model is trained yet. ", trainingAdvice(access)]),
+      listFooter(place, reply, [
+        !reply.items.length && "The nodes that it links to already are left out. ",
+        untrained && ["No model is trained yet. ", trainingAdvice(access)],
+      ]),
     ];
     return { content, first, items: reply.items };
   }

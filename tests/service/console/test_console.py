@@ -69,6 +69,9 @@ def test_it_opens_on_an_example_and_draws_what_the_api_explains(visit, settings)
     page.go_back()
     page.reload()
     expect(page.locator(".list [aria-current]")).to_have_text(items[2]["candidate"])
+    page.set_viewport_size({"width": 390, "height": 800})
+    weight, interval = (part.bounding_box() for part in page.locator(".list .spread").first.locator("span").all())
+    assert weight["y"] + weight["height"] <= interval["y"]
     page.locator(".chip").first.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_be_focused()
 
@@ -180,6 +183,10 @@ def test_each_key_gets_what_it_allows(visit, settings):
     command = copied_curl(page, "Node")
     assert "secret" not in command + page.url + page.content()
     assert len(run(command, LINKCAST_KEY="read-secret")["items"]) == 10
+    link(page, "Trending").click()
+    top = candidates(page, "Trending").first.inner_text()
+    candidates(page, "Trending").first.click()
+    expect(page.locator("#pair h2")).to_contain_text(f"{top} → ")  # it is no bipartite graph's target
 
     button(page, "Forget key").click()
     enter(page, "Key", "write-secret")
