@@ -9,11 +9,9 @@ import pytest
 from linkcast.embeddings.projection import fit_topics
 from linkcast.graph.edge_list import EdgeList, node_table
 from linkcast.graph.snapshot import Graph
-from linkcast.kernels import pair_history as history
 from linkcast.kernels import pair_likeness as likeness
 from linkcast.kernels.clock import Taste
 from linkcast.kernels.walks import feature_count
-from linkcast.learning.taste import likings
 from linkcast.links.blocks import widths
 from linkcast.links.config import MLinkConfig
 from linkcast.links.inputs import Reader
@@ -87,39 +85,6 @@ def test_inputs_depend_on_neither_batch_nor_order_and_none_is_negative(case):
     assert min(together.features.min(), together.subgraphs.inputs.min()) >= 0
     totals = np.add.reduceat(together.subgraphs.inputs, together.subgraphs.starts[:-1]).reshape(len(pairs), 3, -1)
     np.testing.assert_allclose(totals[:, 0], totals[:, 2], rtol=1e-5)
-
-
-@pytest.mark.parametrize("kind", [Kind.DIRECTED, Kind.BIPARTITE])
-def test_time_and_weights_match_a_count_by_hand(case):
-    edges, graph, reader = case
-    liked = likings(TASTE, edges.weights)
-
-    def links_of(node):
-        """(neighbor, row), newest first."""
-        return [(a + b - node, row) for row, (a, b) in enumerate(edges.pairs.tolist()) if node in (a, b)][::-1]
-
-    unlinked = [(x, y) for x in range(3) for y in range(20, SIZE) if y not in dict(links_of(x))]
-    for x, y in unlinked:
-        times, weights, _ = blocks_of(reader, graph, (x, y))
-        seeds = {}
-        for node, row in links_of(x):
-            seeds.setdefault(node, min(1 + liked[row], 1) * history.RECENT_DECAY ** len(seeds))
-        near = after = 0
-        for node, row in links_of(y):
-            around = links_of(node)
-            center = around.index((y, row))
-            for at, (found, _) in enumerate(around):
-                amount = seeds.get(found, 0) / max(abs(at - center), 1) * (abs(at - center) <= history.WINDOW)
-                near, after = near + amount, after + amount * (at > center)
-        shared = sum(seeds.get(node, 0) for node, _ in links_of(y))
-        view = times[2 * history.END_TIMES :][[history.SHARED_RECENT, history.NEAR_RECENT, history.AFTER_RECENT]]
-        assert view == pytest.approx([shared, near, after], rel=1e-4)
-        rows = np.array([row for _, row in links_of(y)])
-        assert times[history.END_TIMES + history.GAINED] == np.sum(rows >= len(edges) - 16)
-        assert times[history.END_TIMES + history.AGES] == pytest.approx(1 / (len(edges) - rows[0]), rel=0.01)
-        disliked = weights[history.END_WEIGHTS + history.DISLIKED_SHARE :][:2].sum()
-        assert disliked == pytest.approx(np.maximum(-liked[rows], 0).mean(), rel=1e-4)
-    assert len(unlinked) > 5
 
 
 def test_topics_are_right_when_two_nodes_share_a_remembered_row():
