@@ -110,9 +110,12 @@ def _describe(imported: "Imported") -> str:
 
     done, cleared = imported
     parts = [f"{counted(done.edges_added, 'edge')} added", f"{done.edges_changed:,} changed"]
-    parts += [f"{done.edges_removed:,} removed"] * bool(done.edges_removed)
-    parts += [f"{counted(done.nodes_added, 'node')} added"]
-    parts += [f"{done.nodes_changed:,} changed"] * bool(done.nodes_changed)
-    parts += [f"{done.nodes_removed:,} removed"] * bool(done.nodes_removed)
+    if done.edges_removed:
+        parts.append(f"{done.edges_removed:,} removed")
+    parts.append(f"{counted(done.nodes_added, 'node')} added")
+    if done.nodes_changed:
+        parts.append(f"{done.nodes_changed:,} changed")
+    if done.nodes_removed:
+        parts.append(f"{done.nodes_removed:,} removed")
     losses = [f"{PLURALS[name]} cleared: {count:,}" for name, count in cleared.items()]
     return "; ".join([", ".join(parts), *losses])

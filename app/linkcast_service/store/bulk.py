@@ -136,25 +136,31 @@ def insert(connection: Connection, table: sa.Table, rows: pa.Table) -> None:
     """Columns that `rows` lacks are left null."""
     if not len(rows):
         return
-    batches = rows.to_batches(max(1, min(_BATCH, _BATCH_BYTES * len(rows) // rows.nbytes)))
+    batch_rows = min(_BATCH, _BATCH_BYTES * len(rows) // rows.nbytes)
     columns = ", ".join(f'"{name}"' for name in rows.column_names)
-    cursor: Any = connection.connection.cursor()
-    if connection.dialect.name == "postgresql":
-        with cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN (FORMAT csv)") as copy:
-            for batch in batches:
-                text = pa.BufferOutputStream()
-                pyarrow.csv.write_csv(_binary_as_text(batch), text, pyarrow.csv.WriteOptions(include_header=False))
-                copy.write(memoryview(text.getvalue()))
-        return
-    marks = f"({', '.join('?' * rows.num_columns)})"
+    send = _copy_to_postgresql if connection.dialect.name == "postgresql" else _insert_into_sqlite
+    send(connection.connection.cursor(), f"{table.name} ({columns})", rows.to_batches(max(batch_rows, 1)))
+
+
+def _copy_to_postgresql(cursor: Any, target: str, batches: list[pa.RecordBatch]) -> None:
+    with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+        for batch in batches:
+            text = pa.BufferOutputStream()
+            pyarrow.csv.write_csv(_binary_as_text(batch), text, pyarrow.csv.WriteOptions(include_header=False))
+            copy.write(memoryview(text.getvalue()))
+
+
+def _insert_into_sqlite(cursor: Any, target: str, batches: list[pa.RecordBatch]) -> None:
+    """Many rows to a statement, and then the few that are left over one by one."""
     for batch in batches:
+        marks = f"({', '.join('?' * batch.num_columns)})"
         values = np.empty(batch.shape, object)
         for at, column in enumerate(batch.columns):
             values[:, at] = column.to_pylist() if column.null_count else column.to_numpy(zero_copy_only=False)
         whole = len(values) - len(values) % _ROWS_A_STATEMENT
         for part, size in ((values[:whole], _ROWS_A_STATEMENT), (values[whole:], 1)):
-            statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * size)}"
-            cursor.executemany(statement, part.reshape(-1, size * rows.num_columns).tolist())
+            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * size)}"
+            cursor.executemany(statement, part.reshape(-1, size * batch.num_columns).tolist())
 
 
 def _binary_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:

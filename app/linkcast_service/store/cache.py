@@ -16,7 +16,9 @@ from linkcast_service.store.log import Snapshot
 
 logger = logging.getLogger(__name__)
 
-_NAME = re.compile(rf"layout{mapped.LAYOUT_VERSION}-(\d+)-([0-9a-f]+)")
+_NAME = re.compile(rf"layout{mapped.LAYOUT_VERSION}-(\d+)-([0-9a-f]+)")  # then the revision and its token
+_ANY_NAME = re.compile(r"partial|layout\d+-\d+-[0-9a-f]+")
+_FEW_DELETED = 1000
 
 
 class SnapshotCache:
@@ -43,7 +45,8 @@ class SnapshotCache:
 
     def save(self, snapshot: Snapshot) -> Snapshot:
         """Replace what is saved, and return the same snapshot on its files. Call it inside `filling`."""
-        if snapshot.graph.size > 2 * snapshot.graph.node_count + 1000:  # a fold keeps the rows of deleted nodes
+        deleted = snapshot.graph.size - snapshot.graph.node_count
+        if deleted > snapshot.graph.node_count + _FEW_DELETED:  # a fold keeps their rows, and only a build drops them
             snapshot = snapshot._replace(graph=Graph.build(snapshot.graph.edge_list(dismissals=True)))
         partial = self.folder / "partial"
         whole = self.folder / f"layout{mapped.LAYOUT_VERSION}-{snapshot.revision}-{snapshot.token}"
@@ -64,7 +67,7 @@ class SnapshotCache:
     def clear(self, but: Path | None = None) -> None:
         """A process that has mapped the files keeps them until it lets go."""
         for folder in self._entries():
-            if folder != but and re.fullmatch(r"partial|layout\d+-\d+-[0-9a-f]+", folder.name):
+            if folder != but and _ANY_NAME.fullmatch(folder.name):
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _entries(self) -> list[Path]:

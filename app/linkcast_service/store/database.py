@@ -21,7 +21,7 @@ from linkcast_service.store import schema, vacuum
 FILE_NAME = "linkcast.db"
 _LOCK_POLL = 0.001  # seconds
 # On macOS, only fullfsync makes the drive write out its cache.
-_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864")
+_PRAGMAS = ("synchronous = FULL", "fullfsync = ON", f"journal_size_limit = {64 * 2**20}")
 _DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "postgres": "postgresql+psycopg"}
 _BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
 _SEVERAL_HOSTS = re.compile(r"(postgres[^:]*://(?:.*@)?)([^/?@]*,[^/?@]*)([/?][^@]*)?")

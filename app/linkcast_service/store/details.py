@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from linkcast.errors import InputError
-from linkcast.graph.edge_list import NODE_SCHEMA, EdgeList, node_table
+from linkcast.files.table import quote
+from linkcast.graph.edge_list import NODE_DETAILS, NODE_SCHEMA, EdgeList, node_table
 from linkcast.terms import LONGEST_VECTOR, MOST_CATEGORIES
 
-NAMES = ("label", "categories", "hidden", "vector")
+NAMES = NODE_DETAILS
 NUMBER = np.dtype("<f4")  # of a vector
 
 
@@ -64,6 +65,11 @@ def from_rows(
 
 
 def check_file(edges: EdgeList, longest_text: int) -> None:
+    _check_texts(edges, longest_text)
+    _check_lists(edges.nodes)
+
+
+def _check_texts(edges: EdgeList, longest_text: int) -> None:
     nodes = edges.nodes
     for what, texts in (
         ("id", nodes["id"]),
@@ -77,8 +83,10 @@ def check_file(edges: EdgeList, longest_text: int) -> None:
             (too_long, f"is over {longest_text:,} characters (LINKCAST_MAX_ID_LENGTH)"),
         ):
             if len(found := texts.filter(faulty)):
-                raise InputError(f"The {what} {found[0].as_py()[:60]!r} {fault}. Nothing was imported.")
+                raise InputError(f"The {what} {quote(found[0].as_py())} {fault}. Nothing was imported.")
 
+
+def _check_lists(nodes: pa.Table) -> None:
     vectors = nodes["vector"].combine_chunks()
     lengths = pc.list_value_length(vectors).fill_null(1).to_numpy()
     categories = pc.list_value_length(nodes["categories"]).fill_null(0).to_numpy()
@@ -93,7 +101,7 @@ def check_file(edges: EdgeList, longest_text: int) -> None:
         (ends.searchsorted(unusable[:1], "right"), "has a vector with a missing or infinite number"),
     ):
         if len(rows):
-            raise InputError(f"The node {nodes['id'][rows[0]].as_py()[:60]!r} {fault}. Nothing was imported.")
+            raise InputError(f"The node {quote(nodes['id'][rows[0]].as_py())} {fault}. Nothing was imported.")
 
 
 def check_one_length(lengths: Iterable[int]) -> None:

@@ -115,13 +115,11 @@ def set_nodes(edit: Edit, patches: Sequence[NodePatch]) -> None:
     for name, patch in zip(names, patches, strict=True):
         after[name] = after[name] | _stored_details(patch)
     changed = {name: row for name, row in after.items() if row != before[name]}
-    edit.run(
-        _CHANGE_NODE, [{"k": row["key"]} | {part: row[part] for part in details.NAMES} for row in changed.values()]
-    )
+    updates = [{"k": row["key"]} | {part: row[part] for part in details.NAMES} for row in changed.values()]
+    edit.run(_CHANGE_NODE, updates)
     for side in Side:
-        _check_vectors(
-            edit, side, [row["vector"] for name, row in changed.items() if name[1] is side and row["vector"]]
-        )
+        vectors = [row["vector"] for (_, own_side), row in changed.items() if own_side is side and row["vector"]]
+        _check_vectors(edit, side, vectors)
     edit.changes += [_node(name, row) for name, row in changed.items()]
     edit.counts.update(nodes_changed=len(changed.keys() & stored.keys()))
 
@@ -185,9 +183,8 @@ def _check_vectors(edit: Edit, side: Side, written: list[bytes]) -> None:
     if written:
         # The others have one length, and a sample of this size holds one of them if there are any.
         query = sa.select(sa.func.length(nodes.c.vector)).where(nodes.c.vector.is_not(None))
-        sample = edit.connection.scalars(
-            query.where(nodes.c.is_target == (side is Side.TARGET)).limit(len(written) + 1)
-        )
+        query = query.where(nodes.c.is_target == (side is Side.TARGET))
+        sample = edit.connection.scalars(query.limit(len(written) + 1))
         details.check_one_length(size // details.NUMBER.itemsize for size in (*sample, *map(len, written)))
 
 

@@ -10,13 +10,13 @@ from linkcast_service.errors import ConflictError
 from linkcast_service.store.revision import Written
 from linkcast_service.store.tables import idempotency_keys as keys
 
-LIFETIME = 24 * 60 * 60
+LIFETIME = 24 * 60 * 60  # seconds
+_FORGOTTEN_A_WRITE = 8  # so that the first write after a quiet day does not pay for the day before
 
 _FIND = sa.select(keys.c.digest, keys.c.revision, keys.c.expires, keys.c.counts).where(keys.c.key == sa.bindparam("k"))
 _ADD, _DELETE = keys.insert(), keys.delete().where(keys.c.key == sa.bindparam("k"))
-# A few at a time, so that the first write after a quiet day does not pay for the day before.
-_EXPIRED = sa.select(keys.c.key).where(keys.c.expires < sa.bindparam("now")).order_by(keys.c.expires).limit(8)
-_FORGET = keys.delete().where(keys.c.key.in_(_EXPIRED))
+_EXPIRED = sa.select(keys.c.key).where(keys.c.expires < sa.bindparam("now")).order_by(keys.c.expires)
+_FORGET = keys.delete().where(keys.c.key.in_(_EXPIRED.limit(_FORGOTTEN_A_WRITE)))
 
 
 class Once(NamedTuple):

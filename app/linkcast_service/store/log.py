@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from linkcast.graph.snapshot import Graph
 
 _TAGS: dict[type, str] = {Node: "node", DeleteNode: "delete-node", SetEdge: "edge", DeleteEdge: "delete-edge"}
+_TOKEN_BYTES = 8
 _BYTES_A_CHANGE = 256  # a longer change, as with a vector, counts as several
 _TRIMS = 100  # how many times the log is trimmed while it turns over once
 
@@ -58,6 +59,11 @@ class Tail(NamedTuple):
     token: str
 
 
+def new_token() -> str:
+    """What tells a revision or a version from its namesake in a restored database."""
+    return secrets.token_hex(_TOKEN_BYTES)
+
+
 def head(connection: Connection) -> Head | None:
     row = connection.execute(_HEAD).first()
     return None if row is None else Head(Kind(row[0]), *row[1:])
@@ -73,7 +79,7 @@ def append(connection: Connection, last: Head, changes: Sequence[Change] | None,
     """Record the revision after `last`. With `changes` None, whoever follows must load the graph anew."""
     data = None if changes is None else orjson.dumps(list(map(_encode, changes)))
     size = max(1, len(changes or ()), len(data or b"") // _BYTES_A_CHANGE)
-    new = Head(last.kind, last.revision + 1, secrets.token_hex(8), last.total + size)
+    new = Head(last.kind, last.revision + 1, new_token(), last.total + size)
     connection.execute(_APPEND, {"revision": new.revision, "token": new.token, "total": new.total, "changes": data})
     if changes is None:
         connection.execute(revisions.delete().where(revisions.c.revision < new.revision))

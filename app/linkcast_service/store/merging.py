@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.errors import InputError
+from linkcast.files.table import quote
 from linkcast.graph.edge_list import NO_ARRIVAL, TIME, EdgeList
 from linkcast.terms import DISMISS, MOST_TYPES
 
@@ -59,7 +60,7 @@ class TypeNames:
             if None not in self.names:
                 if len(self.names) == MOST_TYPES:
                     raise InputError(
-                        f"A graph may have {MOST_TYPES} types of edge, and {name[:60]!r} would be one more. "
+                        f"A graph may have {MOST_TYPES} types of edge, and {quote(name)} would be one more. "
                         "`linkcast purge` frees those that no edge has any longer."
                     )
                 self.names.append(None)

@@ -68,7 +68,9 @@ def create_engine(url: sa.URL, lock_wait: int, **options: Any) -> sa.Engine:
 
 def take_turn(connection: sa.Connection, *, long: bool) -> None:
     """Begin the one transaction that may write. A writer that has frozen in its turn loses it, and its changes."""
-    lock = f"SELECT pg_advisory_xact_lock({_LOCK})" + long * f", set_config('application_name', '{_LONG}', true)"
+    lock = f"SELECT pg_advisory_xact_lock({_LOCK})"
+    if long:
+        lock += f", set_config('application_name', '{_LONG}', true)"
     try:
         connection.exec_driver_sql(lock)
     except exc.OperationalError as error:

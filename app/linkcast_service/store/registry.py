@@ -1,6 +1,6 @@
 """Trained models: the numbered versions of each name, their checkpoints, and which version is active."""
 
-import secrets
+import math
 import time
 from collections.abc import Container
 from datetime import UTC, datetime
@@ -15,14 +15,14 @@ from linkcast.learning.catalog import DEFAULT_MODELS, FALLBACK_MODELS, lookup, m
 from linkcast.terms import Kind, Task
 from linkcast_service.store import forgetting
 from linkcast_service.store.database import Database
-from linkcast_service.store.log import require_head
+from linkcast_service.store.log import new_token, require_head
 from linkcast_service.store.tables import active_models, checkpoints, models
 
 if TYPE_CHECKING:
     from linkcast.learning.model import Model
 
 HELD_BACK = "held_back"  # a metric: why the trainer did not activate this version
-_PART = 4 * 2**20
+_PART_BYTES = 4 * 2**20
 _VERSIONS = (
     sa.select(models, active_models.c.pinned, active_models.c.previous)
     .outerjoin(active_models, (active_models.c.name == models.c.name) & (active_models.c.version == models.c.version))
@@ -93,7 +93,7 @@ class Registry:
             key = {"name": name, "version": earlier[-1].version + 1 if earlier else 1}
             facts = {"kind": parsed.kind, "settings": parsed.settings, "metrics": parsed.metrics, "size": len(data)}
             times = {"revision": revision, "created": int(time.time())}
-            connection.execute(models.insert(), key | facts | times | {"token": secrets.token_hex(8)})
+            connection.execute(models.insert(), key | facts | times | {"token": new_token()})
             _write_parts(connection, key, data)
             if activate and not any(version.pinned for version in earlier):
                 _activate(connection, _versions(connection, name)[-1], earlier, pinned=False)
@@ -133,12 +133,7 @@ class Registry:
             raise InputError("Keep at least one version of each model.")
         with self._database.writing() as connection:
             versions = _versions(connection, name)
-            doomed = [
-                old
-                for old in versions
-                if not old.active
-                and sum(new.name == old.name and new.version > old.version for new in versions) >= keep
-            ]
+            doomed = [old for old in versions if not old.active and _count_newer(versions, old) >= keep]
             for old in doomed:
                 for table in (checkpoints, models):
                     connection.execute(table.delete().where(table.c.name == old.name, table.c.version == old.version))
@@ -196,18 +191,19 @@ def erase_deleted_nodes(connection: Connection) -> None:
             connection.execute(checkpoints.delete().filter_by(**key))
             _write_parts(connection, key, data)
             # With a new token, servers load it again.
-            connection.execute(models.update().filter_by(**key).values(size=len(data), token=secrets.token_hex(8)))
+            connection.execute(models.update().filter_by(**key).values(size=len(data), token=new_token()))
     forgetting.erase_records(connection)
 
 
 def _read_parts(connection: Connection, version: Version) -> bytes:
     query = sa.select(checkpoints.c.data).filter_by(name=version.name, version=version.version)
-    return b"".join([connection.scalar(query.filter_by(part=part)) or b"" for part in range(-(-version.size // _PART))])
+    parts = range(math.ceil(version.size / _PART_BYTES))
+    return b"".join([connection.scalar(query.filter_by(part=part)) or b"" for part in parts])
 
 
 def _write_parts(connection: Connection, key: dict[str, Any], data: bytes) -> None:
-    for part, start in enumerate(range(0, len(data), _PART)):
-        connection.execute(checkpoints.insert(), key | {"part": part, "data": data[start : start + _PART]})
+    for part, start in enumerate(range(0, len(data), _PART_BYTES)):
+        connection.execute(checkpoints.insert(), key | {"part": part, "data": data[start : start + _PART_BYTES]})
 
 
 def _version(row: sa.Row) -> Version:
@@ -217,11 +213,15 @@ def _version(row: sa.Row) -> Version:
 
 
 def _versions(connection: Connection, name: str | None) -> list[Version]:
+    query = _VERSIONS
     if name is not None:
-        lookup(name)
-    return list(
-        map(_version, connection.execute(_VERSIONS if name is None else _VERSIONS.where(models.c.name == name)))
-    )
+        lookup(name)  # which refuses an unknown one
+        query = query.where(models.c.name == name)
+    return [_version(row) for row in connection.execute(query)]
+
+
+def _count_newer(versions: list[Version], old: Version) -> int:
+    return sum(new.name == old.name and new.version > old.version for new in versions)
 
 
 def _choose(versions: list[Version], name: str, number: int | None) -> Version:

@@ -33,6 +33,7 @@ Argument = TypeVar("Argument")
 
 MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
 _NEAR = 500  # changes; a cached snapshot this close to the present is not worth saving again
+_NO_END = 2**62  # a revision that no graph reaches
 _USED_TYPES = sa.select(tables.edges.c.types).where(tables.edges.c.types.is_not(None)).distinct()
 
 
@@ -101,7 +102,8 @@ class Store:
         with self.cache.filling():  # servers wait for this snapshot, instead of each reading the database
             with self.database.writing(long=True) as connection:
                 head = _ensure_graph(connection, edges.kind, convert=mode.replace and mode.force)
-                edit, graph = Edit(connection, head.kind, head.revision + 1), None
+                edit = Edit(connection, head.kind, head.revision + 1)
+                graph = None
                 importing.check_not_added(edit, mode)
                 if importing.is_few(edit, edges, mode):
                     importing.import_few(edit, edges, mode)
@@ -143,7 +145,7 @@ class Store:
         with self.database.reading() as connection:
             return bulk.read_nodes(connection)[1]
 
-    def edges_since(self, revision: int, *, until: int = 2**62, only_new: bool = False) -> EdgeList:
+    def edges_since(self, revision: int, *, until: int = _NO_END, only_new: bool = False) -> EdgeList:
         """The edges last changed, or made, after this revision and up to `until`, by a scan of the table."""
         column = tables.edges.c.created if only_new else tables.edges.c.revision
         with self.database.reading() as connection:

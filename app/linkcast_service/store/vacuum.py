@@ -9,9 +9,11 @@ from linkcast_service.errors import ConflictError, UnavailableError
 from linkcast_service.store.tables import checkpoints, deleted_nodes, edges, nodes, revisions
 
 _TABLES = (nodes, edges, deleted_nodes, revisions, checkpoints)
+_POLL = 0.05  # seconds
 _STATISTICS = "pg_statistic"  # the planner's samples of each column, which pg_stats shows
 _OWNED = sa.text("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = CAST(:name AS regclass)")
 _FILE = sa.text("SELECT pg_relation_filenode(CAST(:name AS regclass))")
+_XID = sa.text(f"SELECT CAST(mod(txid_current(), {2**32}) AS text)")  # without its epoch, as the type xid holds it
 # All that can make a vacuum keep the rows that were deleted before the transaction `xid`.
 _HOLDERS = sa.text(
     """
@@ -58,12 +60,12 @@ def _sample_anew(connection: Connection, table: sa.Table) -> None:
 
 
 def _wait_for_older_transactions(connection: Connection, patience: float) -> None:
-    xid = connection.exec_driver_sql("SELECT CAST(mod(txid_current(), 4294967296) AS text)").scalar_one()
+    xid = connection.execute(_XID).scalar_one()
     deadline = time.monotonic() + patience
     while holder := connection.scalar(_HOLDERS, {"xid": xid}):
         if time.monotonic() > deadline:
             raise UnavailableError(f"Not purged: PostgreSQL keeps deleted rows for {holder}. Try again after it.")
-        time.sleep(0.05)
+        time.sleep(_POLL)
 
 
 def _rewrite(connection: Connection, name: str) -> bool:

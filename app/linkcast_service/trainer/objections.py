@@ -28,7 +28,8 @@ def objection(model: Model, graph: Graph, active: Version | None) -> str | None:
     task = lookup(model.name).task
     if not (new := _figure(task, model.metrics, graph)):
         return None
-    sign, said = -1 if task is Task.WEIGHT else 1, f"its validation {METRICS[task]} is {new.value:.4g}"
+    sign = -1 if task is Task.WEIGHT else 1  # an error is better when lower
+    said = f"its validation {METRICS[task]} is {new.value:.4g}"
     if model.name == DEFAULT_MODELS[task] and sign * (new.baseline - new.value) > CLEAR * new.error:
         return f"{said}, against {new.baseline:.4g} for {model.metrics['baseline']}"
     old = active and _figure(task, active.metrics, graph)

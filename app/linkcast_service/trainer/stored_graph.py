@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from linkcast.evaluation.history import History
+from linkcast.graph.edge_list import pair_codes
 from linkcast.graph.snapshot import Graph, as_pairs
 from linkcast.terms import Kind, Side, Task
 from linkcast_service.store import Store
@@ -32,12 +33,9 @@ class StoredGraph:
 
     def marks(self, pairs: np.ndarray) -> np.ndarray:
         """Which of the history's edges are these."""
-
-        def codes(pairs: np.ndarray) -> np.ndarray:
-            ends = (np.sort(pairs) if self.graph.kind is Kind.UNDIRECTED else pairs).astype(np.int64)
-            return ends[:, 0] << 32 | ends[:, 1]
-
-        return np.isin(codes(self.history.edges.pairs), codes(pairs))
+        ordered = self.graph.kind is not Kind.UNDIRECTED
+        every, wanted = (pair_codes(*each.T, ordered=ordered) for each in (self.history.edges.pairs, pairs))
+        return np.isin(every, wanted)
 
     def rng(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.revision])

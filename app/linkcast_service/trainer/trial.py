@@ -19,8 +19,10 @@ from linkcast.weights.metrics import weight_metrics
 from linkcast_service.trainer.stored_graph import StoredGraph
 
 FEWEST_RECENT, MOST_HELD_OUT = 40, 1000  # half of the recent edges are held out
-FEWEST_JUDGED, TOP = 10, 10
-WEIGHT_BATCHES, MOST_SCALING = 20, 20_000
+FEWEST_JUDGED = 10  # held-out edges whose ends have other links
+TOP = 10  # the length of the lists that are judged
+WEIGHT_BATCHES = 20
+MOST_SCALING = 20_000  # weights, which set the scale of the error
 METRICS = {Task.LINK: "matched_auc", Task.RECOMMEND: "ndcg", Task.WEIGHT: "mse"}
 
 

@@ -23,7 +23,7 @@ from linkcast_service.trainer.trial import FEWEST_RECENT, Trial
 
 # Of the graph's edges; below it, a weight model is only updated.
 RETRAIN_SHARE = {Task.LINK: 0.01, Task.RECOMMEND: 0.01, Task.WEIGHT: 0.2}
-RETRY_GROWTH = 1.25
+RETRY_GROWTH = 1.25  # of the edges to learn from, before a try that failed is made again
 
 
 def watch(

@@ -33,12 +33,8 @@ def find_keys(table: Table, shape: Shape, is_node: IsNode | None = None) -> None
     ]
     taken = {*keys, *given.values(), *named(names, "weight"), *named(names, "time"), *named(names, "type")}
     free = [at for at in (table.filled() if len(table) else range(len(table.columns))) if at not in taken]
-    if (
-        keys.count(None) < len(free)
-        and names
-        and free[0] in named(names, "row number")
-        and any(k is not None for k in keys)
-    ):
+    has_spare, names_a_key = keys.count(None) < len(free), any(key is not None for key in keys)
+    if has_spare and names_a_key and free[0] in named(names, "row number"):
         free.pop(0)  # a row number, as in `id,user,friend`
     if keys.count(None) > len(free):
         found_columns = f"columns are {', '.join(map(quote, names))}" if names else "lines have one field"
@@ -157,12 +153,8 @@ def _starts_with_header(table: Table, shape: Shape, is_node: IsNode | None) -> b
     if table.options.header is not None:
         return table.options.header
     first = [column[0].as_py().strip() for column in table.columns]
-    if (
-        not first[0]
-        and len(first) > len(shape)
-        and all(first[1:])
-        and table.columns[0][1:2].to_pylist() in (["0"], ["1"])
-    ):
+    only_first_is_empty = not first[0] and len(first) > len(shape) and all(first[1:])
+    if only_first_is_empty and table.columns[0][1:2].to_pylist() in (["0"], ["1"]):
         return True  # the unnamed index of a data frame
     numbers = [int(choice) - 1 for role in shape if (choice := str(getattr(table.options, role, ""))).isdecimal()]
     keys = [at for at in numbers if 0 <= at < len(first)] or table.filled()[: len(shape)]

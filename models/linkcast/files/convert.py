@@ -145,9 +145,8 @@ def to_pyg(graph: Graph | EdgeList) -> Any:
     vectors = edges.nodes["vector"].combine_chunks()
     if len(lengths := vectors.value_lengths().drop_null().unique()) == 1:  # `x` cannot hold two lengths
         data.x = torch.full((len(vectors), lengths[0].as_py()), torch.nan)
-        data.x[np.flatnonzero(vectors.is_valid())] = torch.tensor(vectors.flatten().to_numpy()).view(
-            -1, data.x.shape[1]
-        )
+        numbers = torch.tensor(vectors.flatten().to_numpy())
+        data.x[np.flatnonzero(vectors.is_valid())] = numbers.view(-1, data.x.shape[1])
     if edges.kind is Kind.BIPARTITE:
         data.is_target = torch.tensor(edges.nodes["is_target"].to_numpy())
     return data

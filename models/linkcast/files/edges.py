@@ -37,15 +37,22 @@ def _read(table: Table, kind: Kind) -> tuple[EdgeList, Summary]:
     rows = EdgeList(kind, nodes, ends.T, weights, times, since, types=types, type_names=type_names)
     table.release()
     edges = _merge(table, rows, repeats)
+    return edges, Summary.of(table, roles, _counts(edges, len(rows)), len(nodes), len(edges))
 
+
+def _counts(edges: EdgeList, rows: int) -> list[str]:
+    """What the rows came to."""
     loops = int((edges.pairs[:, 0] == edges.pairs[:, 1]).sum())
     unweighted = 0 if edges.weights is None else int(np.isnan(edges.weights).sum())
-    counts = [counted(len(edges), f"{kind} edge"), counted(len(nodes), "node")]
-    counts.append(counted(len(rows) - len(edges), "merged repeat"))
-    counts += [counted(loops, "self-loop")] * bool(loops)
-    counts += [f"{counted(unweighted, 'edge')} with no weight"] * bool(unweighted)
-    counts += [f"{counted(len(type_names), 'type')} ({', '.join(map(quote, type_names))})"] * bool(type_names)
-    return edges, Summary.of(table, roles, counts, len(nodes), len(edges))
+    counts = [counted(len(edges), f"{edges.kind} edge"), counted(len(edges.nodes), "node")]
+    counts.append(counted(rows - len(edges), "merged repeat"))
+    if loops:
+        counts.append(counted(loops, "self-loop"))
+    if unweighted:
+        counts.append(f"{counted(unweighted, 'edge')} with no weight")
+    if edges.type_names:
+        counts.append(f"{counted(len(edges.type_names), 'type')} ({', '.join(map(quote, edges.type_names))})")
+    return counts
 
 
 def _nodes(table: Table, kind: Kind) -> tuple[pa.Table, np.ndarray]:

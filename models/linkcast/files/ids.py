@@ -15,6 +15,7 @@ _WHOLE_FLOAT = r"\s*(?:-?\d+\.0+|\d\.\d{6,}e\+\d\d|\de\+\d\d)\s*"  # as pandas, 
 _ROUNDED = r"\d(?:[.,]\d{1,5})?E\+\d\d"  # how a spreadsheet shows, and saves, a long number
 # What databases and spreadsheets put for a missing value. Unlike `NA` or `None`, these are nobody's name.
 _MISSING = r"NULL|\\N|#(?:N/A|NV|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)"
+_MOST_DIGITS, _PLACES_A_ROW = 9, 4  # of ids that are looked up in a direct table; nine digits fit 32 bits
 _MOSTLY = 0.9  # the share of ids that must be numbers for `NA` to be none
 
 
@@ -132,15 +133,26 @@ def _reject_ids(table: Table, columns: tuple[int, ...], codes: np.ndarray, bad: 
 def _distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     if not len(text):
         return text.combine_chunks(), np.empty(0, np.int32)
-    # Most large graphs number their nodes, and a direct table finds numbers several times faster than a hash table.
-    if pc.all(pc.ascii_is_decimal(text)).as_py() and pc.max(lengths := pc.binary_length(text)).as_py() < 10:
-        numbers, padded = text.cast(pa.int32()).to_numpy(), pc.and_(pc.starts_with(text, "0"), pc.greater(lengths, 1))
-        if numbers.max() < 4 * len(numbers) and not pc.any(padded).as_py():
-            used = np.zeros(numbers.max() + 1, bool)
-            used[numbers] = True
-            return pa.array(np.flatnonzero(used)).cast(text.type), (np.cumsum(used, dtype=np.int32) - 1)[numbers]
+    if (numbers := _dense_numbers(text)) is not None:
+        # Most large graphs number their nodes, and a direct table finds numbers several times faster than a hash table.
+        used = np.zeros(numbers.max() + 1, bool)
+        used[numbers] = True
+        places = np.cumsum(used, dtype=np.int32) - 1
+        return pa.array(np.flatnonzero(used)).cast(text.type), places[numbers]
     parts = text.dictionary_encode().chunks
     return parts[-1].dictionary, np.concatenate([part.indices.to_numpy() for part in parts])
+
+
+def _dense_numbers(text: pa.ChunkedArray) -> np.ndarray | None:
+    """The ids as numbers, if all are spelled plainly and a table of them would be small."""
+    if not pc.all(pc.ascii_is_decimal(text)).as_py():
+        return None
+    lengths = pc.binary_length(text)
+    padded = pc.and_(pc.starts_with(text, "0"), pc.greater(lengths, 1))
+    if pc.max(lengths).as_py() > _MOST_DIGITS or pc.any(padded).as_py():
+        return None
+    numbers = text.cast(pa.int32()).to_numpy()
+    return numbers if numbers.max() < _PLACES_A_ROW * len(numbers) else None
 
 
 def read_ids(table: Table, at: int) -> pa.Array:

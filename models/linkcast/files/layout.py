@@ -17,7 +17,8 @@ LINE_END = r"\r\n?|\n"
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", BLANK_RUNS: "blanks"}  # likeliest first
 ATTRIBUTES = r"\{(?:'.*)?\}"  # the dictionary with which NetworkX ends each line of an edge list
 
-_MOST_TITLES = 50
+_MOST_TITLES = 50  # lines above a header
+_MOST_LINES = 10 * SAMPLE_ROWS  # looked at, with the blank ones and the comments
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 _BLANK_LINE = re.compile(r'(?:[\s,;|]|"")*|```\w*\s*')  # or a Markdown fence, copied along with a table
 COMMENT = re.compile(r"\s*[#%]+")
@@ -68,7 +69,7 @@ def has_double_colons(text: str) -> bool:
 
 
 def find_layout(text: str, shape: Shape, options: ReadOptions, separator: str | None = None) -> Layout:
-    head = islice((match for match in _LINE.finditer(text) if match[0]), 10 * SAMPLE_ROWS)
+    head = islice((match for match in _LINE.finditer(text) if match[0]), _MOST_LINES)
     lines = [Line(number, *match.span(), match[1]) for number, match in enumerate(head, 1)]
     filled = [line for line in lines if not is_blank(line.text)]
     if filled and (hint := re.fullmatch(r'"?sep=([\t;,|])"?[\t;,|]*', filled[0].text)):
@@ -88,16 +89,7 @@ def find_layout(text: str, shape: Shape, options: ReadOptions, separator: str | 
 
     start = header.end if header else rows[0].start if rows else len(text)
     above = [line for line in lines if line.start < start]
-    skipped = Counter(
-        "header"
-        if line is header
-        else "blank"
-        if is_blank(line.text)
-        else "comment"
-        if COMMENT.match(line.text)
-        else "title"
-        for line in above
-    )
+    skipped = Counter("header" if line is header else _kind_of(line.text) for line in above)
     first = split(rows[0].text, separator) if rows else names or [""] * len(shape)
     if names and header:
         names = _fitted(names, first, header.text)
@@ -105,6 +97,13 @@ def find_layout(text: str, shape: Shape, options: ReadOptions, separator: str | 
     # A quoted line break cuts the first row short, so the header is the better witness.
     width = len(names or first)
     return Layout(separator, names, width, start, len(above) + 1, header.text if header else "", skipped)
+
+
+def _kind_of(line: str) -> str:
+    """Of a line above the table."""
+    if is_blank(line):
+        return "blank"
+    return "comment" if COMMENT.match(line) else "title"
 
 
 def _known_header(

@@ -49,10 +49,9 @@ def _parse(table: Table, at: int) -> np.ndarray:
     text = stated(table.columns[at])
     mark = mark or _decimal_mark(table, at, text)
     bad = text.is_valid().to_numpy() & ~matches(text, _NUMBER[mark])
-    other = (
-        f" with a decimal {'point' if mark == '.' else 'comma'}" if looks_numeric(text.filter(bad)[:1]).any() else ""
-    )
-    table.reject(bad, at, f"is not a number{other}. Correct it, or leave it empty.")
+    has_other_mark = looks_numeric(text.filter(bad)[:1]).any()
+    wanted = f" with a decimal {'point' if mark == '.' else 'comma'}" if has_other_mark else ""
+    table.reject(bad, at, f"is not a number{wanted}. Correct it, or leave it empty.")
     digits = pc.replace_substring_regex(text, f"^[+]|[{_GAP}{',' if mark == '.' else '.'}]", "")
     return pc.replace_substring(pc.replace_substring(digits, ",", "."), "−", "-").cast(pa.float64()).to_numpy()
 

@@ -16,10 +16,8 @@ from linkcast.files.nodes import nodes_from_table, with_nodes
 from linkcast.files.options import Ids, ReadOptions
 from linkcast.files.summary import Summary
 from linkcast.files.table import Table, quote
-from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.edge_list import NODE_DETAILS, EdgeList
 from linkcast.terms import Kind, Side, normalize_id
-
-_NODE_DETAILS = ("label", "categories", "hidden", "vector")
 
 
 def column_of(values: Sequence[Any]) -> pa.Array:
@@ -76,7 +74,7 @@ def read_networkx(graph: Any, kind: Kind | None, origin: str, options: ReadOptio
     edges = {str(name): column_of([data.get(name) for *_, data in links]) for name in attributes if name not in PAIR}
     ends = {role: pa.array([ids[link[at]] for link in links], pa.string()) for at, role in enumerate(PAIR)}
     described = dict.fromkeys(name for _, data in graph.nodes(data=True) for name in data if name != "bipartite")
-    used = [name for name in described if name in (*_NODE_DETAILS, options.label, options.categories)]
+    used = [name for name in described if name in (*NODE_DETAILS, options.label, options.categories)]
     nodes = {name: column_of([value for _, value in graph.nodes(data=name)]) for name in used}
     nodes["id"] = pa.array(ids.values(), pa.string())
     nodes["side"] = _side_column(np.array([sides.get(node, False) for node in graph], bool))

@@ -21,6 +21,7 @@ BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip
 # As spreadsheets, R, pandas, Neo4j and databases write it.
 NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "NaT", "None", "null", "NULL", "\\N"])
 OWN_MARK = {b"written_by": b"linkcast"}  # in the metadata of a Parquet file
+_LONGEST_QUOTED = 80  # characters of a value in a message
 Result = TypeVar("Result")
 
 
@@ -30,7 +31,7 @@ class _RowsDroppedError(Exception):
 
 def quote(value: object) -> str:
     text = str(value)
-    return repr(text if len(text) <= 80 else text[:77] + "...")
+    return repr(text if len(text) <= _LONGEST_QUOTED else text[: _LONGEST_QUOTED - len("...")] + "...")
 
 
 def is_text(column: pa.ChunkedArray) -> bool:

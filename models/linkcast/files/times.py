@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from linkcast.files.numbers import read_numbers
 from linkcast.files.options import TimeFormat
 from linkcast.files.table import SAMPLE_ROWS, Table, is_text, matches, stated
+from linkcast.graph.edge_list import TIME
 
-_TYPE = "datetime64[us]"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}[01]\d[0-3]\d"
     r"|\d\d?(?:st|nd|rd|th|\.)?[- ]?[a-z]{3,9}\.?,?[- ]?(?:\d{4}|\d\d)|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
@@ -30,7 +30,7 @@ _LIKELY_YEARS = (1800, 2200)
 _UNITS = {1e11: 1e6, 1e14: 1e3, 1e17: 1.0, np.inf: 1e-3}
 _FAR = 1e18  # microseconds: beyond any year, yet within 64 bits
 _SAMPLED = 10_000
-_RANGE = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], _TYPE)
+_RANGE = np.array(["0001-01-01", "9999-12-31T23:59:59.999999"], TIME)
 
 
 def looks_dated(text: pa.ChunkedArray) -> np.ndarray:
@@ -46,7 +46,7 @@ def read_times(table: Table, at: int, role: str) -> np.ndarray:
     """datetime64[us] in UTC for each row, NaT where it has none."""
     column = table.columns[at]
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        times = column.to_numpy().astype(_TYPE)
+        times = column.to_numpy().astype(TIME)
     elif is_text(column) and not matches(stated(column[:SAMPLE_ROWS]).drop_null()[:1], _NUMBER).any():
         times = _from_text(table, at, stated(column), role)
     else:
@@ -79,7 +79,7 @@ def _from_numbers(table: Table, at: int, values: np.ndarray, role: str) -> np.nd
     else:
         microseconds = values * next(unit for limit, unit in _UNITS.items() if abs(middle) < limit)
     np.round(microseconds, out=microseconds)
-    return microseconds.clip(-_FAR, _FAR, out=microseconds).astype(_TYPE)
+    return microseconds.clip(-_FAR, _FAR, out=microseconds).astype(TIME)
 
 
 def _spread(values: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -112,9 +112,8 @@ def _from_text(table: Table, at: int, text: pa.ChunkedArray, role: str) -> np.nd
     days = _days(table, at, pc.struct_field(parts, "day").fill_null("1970-01-01"))
     table.reject(np.isnat(days) | (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), at, problem)
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
-    east = np.where(matches(pc.struct_field(parts, "sign"), "-"), -1, 1) * (
-        60 * number("zone_hour") + number("zone_minute")
-    )
+    sign = np.where(matches(pc.struct_field(parts, "sign"), "-"), -1, 1)
+    east = sign * (60 * number("zone_hour") + number("zone_minute"))  # minutes ahead of UTC
     seconds = 60 * (60 * hour + minute - east) + second + number("fraction")
     return np.where(present, days + np.round(seconds * 1e6).astype("timedelta64[us]"), np.datetime64("NaT", "us"))
 
@@ -124,7 +123,7 @@ def _days(table: Table, at: int, text: pa.ChunkedArray) -> np.ndarray:
     encoded = text.combine_chunks().dictionary_encode()
     spellings, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     readings = {
-        order: np.array([_day(spelling, order) for spelling in spellings], _TYPE)
+        order: np.array([_day(spelling, order) for spelling in spellings], TIME)
         for order in (TimeFormat.DAY_FIRST, TimeFormat.MONTH_FIRST)
     }
     if table.options.time_format in readings:

@@ -4,7 +4,7 @@ import numpy as np
 
 from linkcast.errors import InputError
 from linkcast.graph.changes import Change, DeleteEdge, DeleteNode, Node, SetEdge
-from linkcast.graph.edge_list import EMPTY_NODE_TABLE, NO_ARRIVAL, EdgeList
+from linkcast.graph.edge_list import EMPTY_NODE_TABLE, NO_ARRIVAL, TIME, EdgeList
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.timeline import SHUFFLE
 from linkcast.terms import MOST_TYPES, Kind, Side, target_side
@@ -42,9 +42,8 @@ class Draft:
     def written(self) -> EdgeList:
         """The edges that are set, over the snapshot's indices. Its type names continue the snapshot's."""
         edges = {pair: edge for pair, edge in self.edges.items() if edge}
-        names = tuple(
-            dict.fromkeys([*self.graph.type_names, *(name for edge in edges.values() for name in edge.types)])
-        )
+        met = (name for edge in edges.values() for name in edge.types)
+        names = tuple(dict.fromkeys([*self.graph.type_names, *met]))
         if len(names) > MOST_TYPES:
             raise InputError(f"A graph may have {MOST_TYPES} types of edge, and {names[MOST_TYPES]!r} is one more.")
 
@@ -52,17 +51,16 @@ class Draft:
             values = (getattr(edge, field) for edge in edges.values())
             return np.array([NO_ARRIVAL if value is None else value for value in values], np.int64)
 
+        masks = [sum({1 << names.index(name) for name in edge.types}) for edge in edges.values()]
         return EdgeList(
             self.graph.kind,
             EMPTY_NODE_TABLE,
             np.array(list(edges), np.int32).reshape(-1, 2),
             weights=np.array([edge.weight for edge in edges.values()], np.float64),
-            times=moments("time").view("datetime64[us]"),
-            since=moments("since").view("datetime64[us]"),
+            times=moments("time").view(TIME),
+            since=moments("since").view(TIME),
             arrivals=moments("arrival"),
-            types=np.array(
-                [sum({1 << names.index(name) for name in edge.types}) for edge in edges.values()], np.uint32
-            ),
+            types=np.array(masks, np.uint32),
             type_names=names,
         )
 

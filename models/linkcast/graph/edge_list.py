@@ -22,6 +22,7 @@ NODE_SCHEMA = pa.schema(
         "vector": pa.large_list(pa.float32()),
     }
 )
+NODE_DETAILS = ("label", "categories", "hidden", "vector")
 EMPTY_NODE_TABLE = NODE_SCHEMA.empty_table()
 EDGE_COLUMNS = ("pairs", "weights", "times", "since", "arrivals", "types")
 

@@ -1,5 +1,6 @@
 """Making the next snapshot from changes, at a cost that does not grow with the graph or with a hub's degree."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,16 +11,17 @@ from linkcast.graph import records as edge_records
 from linkcast.graph.building import node_flags
 from linkcast.graph.changes import Change, Node
 from linkcast.graph.draft import Draft
-from linkcast.graph.edge_list import EdgeList
+from linkcast.graph.edge_list import EdgeList, pair_codes
 from linkcast.graph.id_index import id_keys
 from linkcast.graph.snapshot import Graph, as_pairs, find_entries
-from linkcast.graph.storage import OutOfRoomError, new_spans, with_columns_for
+from linkcast.graph.storage import OutOfRoomError, new_spans, optional_columns, with_columns_for
 from linkcast.graph.timeline import Run, merged
 from linkcast.kernels import adjacency as layout
 from linkcast.kernels.adjacency import PAGE, PAGE_BITS, Adjacency
 from linkcast.kernels.rows import Plan, Records, edit_rows, plan_rows, uncount_edges
 from linkcast.terms import Side
 
+FOLDED_SHARE = 0.5  # of the spare room
 MOST_TOUCHED = 20_000  # each write copies the list of touched nodes
 MOST_PATCHED_NUMBERS = 2_000_000  # and each write of nodes, the vectors written since the last fold
 
@@ -43,7 +45,7 @@ def needs_fold(graph: Graph) -> bool:
     """True well before `apply` runs out of room and has to fold in the writer's time."""
     features = graph.nodes.known_features
     many_vectors = features is not None and len(features.arrays.patch.vectors) > MOST_PATCHED_NUMBERS
-    return graph.room.share_used(graph.adjacency) > 0.5 or len(graph.touched) > MOST_TOUCHED or many_vectors
+    return graph.room.share_used(graph.adjacency) > FOLDED_SHARE or len(graph.touched) > MOST_TOUCHED or many_vectors
 
 
 def fold(graph: Graph) -> Graph:
@@ -56,12 +58,13 @@ def _write(graph: Graph, draft: Draft) -> Graph:
     pairs, written = as_pairs(list(draft.edges)), draft.written()
     touched = np.union1d(pairs, np.fromiter(draft.nodes, np.int32))
     dismissed, nodes = written.dismissed(), graph.nodes
+    deleted = sum(node is None for node in draft.nodes.values())
     if draft.nodes:
         nodes = nodes.after(draft.size, draft.nodes, draft.moved)
     after = replace(
         graph,
         nodes=nodes,
-        node_count=graph.node_count + draft.size - graph.size - sum(node is None for node in draft.nodes.values()),
+        node_count=graph.node_count + draft.size - graph.size - deleted,
         type_names=written.type_names,
         packed_popular=graph.popular,
         touched=np.concatenate([graph.touched, touched]),
@@ -86,10 +89,10 @@ def _write(graph: Graph, draft: Draft) -> Graph:
 def _with_own_pages(graph: Graph, pages: np.ndarray) -> Graph:
     arrays = graph.adjacency
     first_slot = graph.room.claim_slots(arrays, len(pages) * PAGE)
-    table = np.resize(arrays.pages, -(-graph.size // PAGE))
+    table = np.resize(arrays.pages, math.ceil(graph.size / PAGE))
     columns = [column for column in (arrays.spans, graph.dismissal_spans, arrays.keys, arrays.flags) if len(column)]
-    for to, page in zip(range(first_slot, first_slot + len(pages) * PAGE, PAGE), pages.tolist(), strict=True):
-        table[page] = to
+    for number, page in enumerate(pages.tolist()):
+        table[page] = to = first_slot + number * PAGE
         if page < len(arrays.pages):
             for column in columns:
                 column[to : to + PAGE] = column[arrays.pages[page] : arrays.pages[page] + PAGE]
@@ -114,14 +117,16 @@ def _replace_edges(graph: Graph, arrays: Adjacency, pairs: np.ndarray, edges: Ed
     new = edge_records.encode(edges, arrays)
     arrays, found = with_columns_for(arrays, new), find_entries(arrays, pairs)
     reverses, reverse_entries = _untouched_reverses(arrays, pairs)
-    new = _joined(new, edge_records.stored(arrays, reverses, reverse_entries)) if len(reverses) else new
+    if len(reverses):
+        new = _joined(new, edge_records.stored(arrays, reverses, reverse_entries))
     ranks = np.unique(~graph.keys(new.pairs), return_inverse=True)[1].reshape(-1, 2)
     order = edge_records.time_order(new, ranks, arrays.directed)
     if len(reverses):  # one is written again only if it starts or ceases to be the echo
         again = (new.marks[len(edges) :] ^ arrays.marks[reverse_entries]) & layout.ECHO != 0
         order = order[np.concatenate([np.ones(len(edges), bool), again])[order]]
         pairs, found = np.concatenate([pairs, reverses[again]]), np.concatenate([found, reverse_entries[again]])
-    new, pairs, found = edge_records.take(new, order), pairs[found >= 0], found[found >= 0]
+    new = edge_records.take(new, order)
+    pairs, found = pairs[found >= 0], found[found >= 0]
 
     lost = np.empty((len(pairs), 2), np.int32)
     uncount_edges(arrays, pairs, found, lost)
@@ -138,17 +143,15 @@ def _untouched_reverses(arrays: Adjacency, pairs: np.ndarray) -> tuple[np.ndarra
         return pairs[:0], np.empty(0, np.int64)
     reverses = as_pairs(pairs[:, ::-1])
     entries = find_entries(arrays, reverses)
-    kept = (entries >= 0) & ~np.isin(reverses.view(np.int64)[:, 0], pairs.view(np.int64)[:, 0])
+    kept = (entries >= 0) & ~np.isin(pair_codes(*reverses.T), pair_codes(*pairs.T))
     return reverses[kept], entries[kept]
 
 
 def _joined(first: Records, second: Records) -> Records:
     """`second` has every column that `first` has."""
-    padded = (
-        own if len(own) or not len(other) else np.zeros(len(first.pairs), own.dtype)
-        for own, other in zip(first[3:], second[3:], strict=True)
-    )
-    return Records(*map(np.concatenate, zip((*first[:3], *padded), second, strict=True)))
+    lacking = set(optional_columns(second)) - set(optional_columns(first))
+    first = first._replace(**{name: np.zeros(len(first.pairs), getattr(second, name).dtype) for name in lacking})
+    return Records(*map(np.concatenate, zip(first, second, strict=True)))
 
 
 def _plan(gaining: np.ndarray, losing: np.ndarray) -> Plan:

@@ -82,6 +82,7 @@ def time_order(records: Records, ranks: np.ndarray, directed: bool) -> np.ndarra
     In a directed graph it also marks the later edge of each mutual pair as an echo.
     """
     source, target = ranks[:, 0], ranks[:, 1]
+    # The bits of a code: the lower rank, the higher one, and last the direction.
     codes = np.minimum(source, target).astype(np.int64) << 32
     codes |= np.maximum(source, target).astype(np.int64) << 1
     codes |= source > target

@@ -7,7 +7,7 @@ from linkcast_service.store import registry
 
 
 def test_a_checkpoint_comes_back_whole_from_its_parts(any_store, monkeypatch):
-    monkeypatch.setattr(registry, "_PART", 100)
+    monkeypatch.setattr(registry, "_PART_BYTES", 100)
     any_store.init(Kind.DIRECTED)
     assert any_store.registry.default(Task.WEIGHT) is None
     added = any_store.registry.add(trained("mean"))
