@@ -114,7 +114,7 @@ def _opened(path: Path | str) -> Iterator[io.BufferedReader]:
         with Path(path).open("rb") as file:
             yield file
         return
-    file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]  # a peek at a pipe must wait for its bytes
+    file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[arg-type]  # a peek at a pipe must wait for its bytes
     try:
         yield file
     finally:
