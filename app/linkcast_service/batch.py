@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -120,7 +121,7 @@ class Spool:
         yield from pa.ipc.open_stream(self._file)
 
 
-Rows = pa.Table | Spool
+Rows: TypeAlias = pa.Table | Spool
 
 
 def chunks(job: Job, rows: Rows) -> Iterator[pa.Table]:

@@ -65,7 +65,7 @@ def read(connection: Connection, *more: str, where: sa.ColumnElement[bool] | Non
     """Every node, and the edges with all that they carry and these further columns."""
     keys, table = read_nodes(connection)
     names = [*more, *(used_columns(connection) if where is None else EMPTY)]
-    found = {name: np.empty(0, np.int32 if name in ENDS else _dtype(name)) for name in (*ENDS, *names)}
+    found: Columns = {name: np.empty(0, np.int32 if name in ENDS else _dtype(name)) for name in (*ENDS, *names)}
     for part in edge_parts(connection, keys, names, where):
         for name, column in found.items():
             start = len(column)
