@@ -1,17 +1,24 @@
 """`linkcast demo`"""
 
 import json
+import multiprocessing
+import signal
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Option
 
 from linkcast.errors import InputError
 from linkcast.learning.catalog import DEFAULT_MODELS
 from linkcast.terminal import progress_bar, say
-from linkcast.terms import Kind
+from linkcast.terms import Kind, Task
 from linkcast_service.cli.models import report_added
+
+if TYPE_CHECKING:
+    from linkcast.learning.model import Run
+    from linkcast_service.settings import Settings
+    from linkcast_service.store import Version
 
 DATA = Path(__file__).parents[1] / "demo_data"
 _HOST = "127.0.0.1"
@@ -80,8 +87,6 @@ def demo(
 ) -> None:
     """Import a public graph, train on it, and serve."""
     from linkcast.files.reader import read_edges
-    from linkcast.learning.model import Run
-    from linkcast_service import trainer
     from linkcast_service.server import check_address, run_server
     from linkcast_service.settings import Settings
     from linkcast_service.store import Store
@@ -101,11 +106,33 @@ def demo(
             store.import_edges(edges)
             say(f"Imported {summary.edges:,} {chosen.contents} into {home}.")
         untrained = [name for name in DEFAULT_MODELS.values() if name not in store.registry.active()]
-        with progress_bar() as progress:
-            for name in untrained:
-                for version in trainer.train(store, [name], chosen.settings.get(name, {}), Run(progress=progress)):
-                    report_added(version, activate=True)
+    if untrained:
+        _train_side_by_side(settings, chosen, untrained)
     run_server(settings, host=_HOST, port=port, on_ready=lambda: _invite(chosen, f"http://{_HOST}:{port}"))
+
+
+def _train_side_by_side(settings: "Settings", chosen: Demo, names: list[str]) -> None:
+    """Much of a first run is compiling kernels, which one process does on one core."""
+    from linkcast.learning.model import Run
+
+    here = [name for name in names if name == DEFAULT_MODELS[Task.RECOMMEND]]  # about as slow as the others together
+    aside = [name for name in names if name not in here]
+    say(f"Training {', '.join(names)}.")
+    # Ctrl-C is left to this process, which ends the other on leaving the block.
+    with multiprocessing.get_context("spawn").Pool(1, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        others = pool.apply_async(_train, (settings, chosen, aside, Run()))
+        with progress_bar() as progress:
+            versions = _train(settings, chosen, here, Run(progress=progress))
+        for version in versions + others.get():
+            report_added(version, activate=True)
+
+
+def _train(settings: "Settings", chosen: Demo, names: list[str], run: "Run") -> list["Version"]:
+    from linkcast_service import trainer
+    from linkcast_service.store import Store
+
+    with Store(settings) as store:
+        return [made for name in names for made in trainer.train(store, [name], chosen.settings.get(name, {}), run)]
 
 
 def _invite(chosen: Demo, address: str) -> None:

@@ -3,8 +3,9 @@ import re
 import pytest
 
 from linkcast.terms import Side
-from linkcast_service import server, trainer
+from linkcast_service import server
 from linkcast_service.browse import search_nodes
+from linkcast_service.cli import demo
 from linkcast_service.store import Store
 from linkcast_service.trainer.stored_graph import StoredGraph
 
@@ -19,7 +20,7 @@ def served(monkeypatch):
             graphs.append(StoredGraph(store).graph)
         on_ready()
 
-    monkeypatch.setattr(trainer, "train", lambda *_: [])
+    monkeypatch.setattr(demo, "_train_side_by_side", lambda *_: None)
     monkeypatch.setattr(server, "check_address", lambda *_: None)
     monkeypatch.setattr(server, "run_server", run_server)
     return graphs
