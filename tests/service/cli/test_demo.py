@@ -26,15 +26,19 @@ def served(monkeypatch):
     return graphs
 
 
+def found(graph, text, category=None):
+    return list(search_nodes(graph, text, None, category, slice(0, 10))[0])
+
+
 def test_each_demo_keeps_to_its_own_home_and_asks_about_its_own_nodes(linkcast, served):
     linkcast("demo")
     invitation = linkcast("demo", "--graph", "films").err
     flights, films = served
-    assert list(search_nodes(flights, "boston", None, None)) == list(flights.find(["BOS"]))
+    assert found(flights, "boston") == list(flights.find(["BOS"]))
     assert "100,000 ratings" in invitation
     user, _, film = re.findall(r"node=(\w+)", invitation)
     assert films.find([user])[0] >= 0
-    assert films.find([film], Side.TARGET)[0] in search_nodes(films, "Toy Story (1995)", None, "Animation")
+    assert films.find([film], Side.TARGET)[0] in found(films, "Toy Story (1995)", "Animation")
     assert films.find(["SFO"])[0] < 0
 
     assert "--home" in linkcast("demo", "--graph", "films", "--home", "linkcast-demo", fails=True).err
