@@ -10,7 +10,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.learning.catalog import DEFAULT_MODELS, lookup
 from linkcast.learning.model import Model
 from linkcast.terms import Task
-from linkcast.weights.edges import validation_count
+from linkcast.weights.edges import held_out_count
 from linkcast_service.store import Version
 from linkcast_service.trainer.trial import METRICS
 
@@ -52,6 +52,6 @@ def _figure(task: Task, metrics: Mapping[str, Any], graph: Graph) -> _Figure | N
         error = count and sqrt((value * (1 - value) + baseline * (1 - baseline) + 1 / count) / count)
     else:  # as if the errors were normal, and those of the two unrelated
         weights = graph.edge_list().weights
-        count = 0 if weights is None else validation_count(int(np.count_nonzero(~np.isnan(weights))))
+        count = 0 if weights is None else held_out_count(int(np.count_nonzero(~np.isnan(weights))))
         error = count and hypot(value, baseline) * sqrt(2 / count)
     return _Figure(value, baseline, error) if error else None

@@ -8,6 +8,8 @@ from linkcast.kernels.adjacency import HAS_WEIGHT, Adjacency
 from linkcast.kernels.jit import inline
 
 OCTAVES = 32
+OCTAVE_AGES = 1 << np.arange(OCTAVES, dtype=np.int64)
+PRESENT_OCTAVE = 2  # the present is the fourth newest edge, so that a wrong clock is not believed
 NEUTRAL = 0.5  # the liking of a link that has no weight
 
 

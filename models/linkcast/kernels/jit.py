@@ -1,10 +1,11 @@
 """How kernels are compiled and cached."""
 
+import ast
 import hashlib
 import os
-import re
 from collections.abc import Callable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,23 @@ from platformdirs import user_cache_path
 Kernel = Callable[..., Any]
 
 
+def _imported_kernels(source: str) -> set[str]:
+    """The modules of this package that a source imports, in any form."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = resolve_name("." * node.level + (node.module or ""), __package__)
+            names += [f"{origin}.{alias.name}" for alias in node.names]
+    return {name.split(".")[2] for name in names if name.startswith(f"{__package__}.")}
+
+
 @cache
 def _fingerprint(module: str) -> str:
     """A hash of a kernel module and of those it imports: numba's own cache misses edits to callees in other files."""
     source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from linkcast\.kernels\.(\w+) import", source, re.MULTILINE)
-    for names in re.findall(r"^from linkcast\.kernels import (.+)", source, re.MULTILINE):
-        imported += [name.split()[0] for name in names.split(",")]
+    imported = sorted(_imported_kernels(source))
     return hashlib.sha256("".join([source, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
 
 
@@ -46,7 +57,7 @@ def step(function: Kernel) -> Kernel:
 
 
 def inline(function: Kernel) -> Kernel:
-    """A step small enough to be copied into the loops that call it."""
+    """A step that is copied into its callers. A call that passes a graph copies hundreds of words, so loops need it."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 

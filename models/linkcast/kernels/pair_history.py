@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.kernels.adjacency import BOTH, IN, NO_ORDER, OUT, Adjacency, bisect, find_pair, row
-from linkcast.kernels.clock import Clock, Taste, age, freshness, liking, seconds
+from linkcast.kernels.clock import PRESENT_OCTAVE, Clock, Taste, age, freshness, liking, seconds
+from linkcast.kernels.fetching import fetch
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.moments import as_of
-from linkcast.kernels.prefetch import prefetch
 from linkcast.kernels.subgraphs import Subgraphs, first_scale
 
 READ, PEER_ENTRIES, WINDOW = 64, 512, 8  # entries of an end's row; of its seeds' rows in all; either side of a link
 RECENT_DECAY, LONG_DECAY = 0.7, 0.95
-PRESENT_OCTAVE, QUICK_OCTAVE, SLOW_OCTAVE = 2, 7, 12
+QUICK_OCTAVE, SLOW_OCTAVE = 7, 12
 SESSION = 1800e6  # microseconds between two links, at which they count half as one visit
 RAISED = 2
 SECOND = 1e6  # in moments
@@ -127,12 +127,12 @@ def _pull(liked: float) -> float:
 
 
 @inline
-def _prefetch_row(graph: Adjacency, node: int) -> None:
+def _fetch_row(graph: Adjacency, node: int) -> None:
     newest = row(graph, node)[1] - 1
-    prefetch(graph.neighbors, newest)
-    prefetch(graph.moments, newest)
-    prefetch(graph.marks, newest)
-    prefetch(graph.weights, newest)
+    fetch(graph.neighbors, newest)
+    fetch(graph.moments, newest)
+    fetch(graph.marks, newest)
+    fetch(graph.weights, newest)
 
 
 @step
@@ -178,7 +178,7 @@ def _read_seeds(
             trail.times[SECONDS + aged] = 1 / (1 + seconds(clock, moment))
             aged += 1
         if not trail.places[np.uint32(other)]:
-            _prefetch_row(graph, other)
+            _fetch_row(graph, other)
             place, pull = _reach(trail, other), _pull(liked)
             sums, trail.entries[place] = trail.sums[place], entry
             sums[LAST], sums[RECENT], sums[LONG] = pull * recent * (read == 0), pull * recent, pull * long
@@ -299,7 +299,7 @@ def _view(
     """The newest links of `other`, against the trail of `end`."""
     start, entry = row(graph, other)
     for ahead in range(max(start, entry - READ), entry):
-        _prefetch_row(graph, graph.neighbors[ahead])
+        _fetch_row(graph, graph.neighbors[ahead])
     read = 0
     while entry > start and read < READ:
         entry -= 1

@@ -11,9 +11,9 @@ import numpy as np
 from linkcast.kernels.adjacency import ECHO, Adjacency, between, degree, row
 from linkcast.kernels.clock import Taste, liking
 from linkcast.kernels.features import FeatureArrays, dot, rarity, terms_of, vector_of
+from linkcast.kernels.fetching import fetch
 from linkcast.kernels.jit import inline, kernel, step
 from linkcast.kernels.moments import as_of
-from linkcast.kernels.prefetch import prefetch
 from linkcast.kernels.projection import Map, project
 from linkcast.kernels.scratch import scratch
 from linkcast.kernels.subgraphs import Subgraphs, first_scale
@@ -134,8 +134,8 @@ def _gather(graph: Adjacency, recipe: Recipe, portrait: Portrait, root: int, par
             near += 1
     for at in range(1, near):
         shares[at, NEAR] = shares[at, FAR] = shares[at, NEAR] / np.sqrt(near - 1)
-        prefetch(graph.neighbors, row(graph, nodes[at, 0])[1] - 1)
-        prefetch(graph.marks, row(graph, nodes[at, 0])[1] - 1)
+        fetch(graph.neighbors, row(graph, nodes[at, 0])[1] - 1)
+        fetch(graph.marks, row(graph, nodes[at, 0])[1] - 1)
     count, at = near, 1
     while at < count < MOST_NODES:
         node, first = nodes[at, 0], count

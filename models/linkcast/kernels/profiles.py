@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.kernels.adjacency import BOTH, ECHO, Adjacency, degree, follows, row
+from linkcast.kernels.fetching import fetch
 from linkcast.kernels.jit import inline, step
-from linkcast.kernels.prefetch import prefetch
 from linkcast.kernels.scratch import scratch
 
 MOST_STEPS = 6
@@ -175,7 +175,7 @@ def advance(graph: Adjacency, profile: Profile, budget: int, direction: int, as_
     chosen = _choose_frontier(profile, budget)
     profile.frontier[chosen, 0] = NOWHERE
     for index in range(chosen):
-        prefetch(graph.neighbors, row_at(profile, profile.frontier[index, 0])[1] - 1)
+        fetch(graph.neighbors, row_at(profile, profile.frontier[index, 0])[1] - 1)
     for index in range(chosen):
         source = np.uint32(profile.frontier[index, 0])
         share = before[source] / np.float32(degree_at(profile, source)) if as_probability else before[source]

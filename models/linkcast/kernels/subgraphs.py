@@ -6,9 +6,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from linkcast.kernels.adjacency import IN, OUT, SAMPLED, Adjacency, between, key, row
+from linkcast.kernels.fetching import fetch
 from linkcast.kernels.ids import mix
 from linkcast.kernels.jit import inline, step
-from linkcast.kernels.prefetch import prefetch
 from linkcast.kernels.profiles import MOST_PLACES, NOWHERE, ROOT, Profile, degree_at, place_of
 from linkcast.kernels.walks import direction_to
 
@@ -170,7 +170,7 @@ def link_nodes(graph: Adjacency, chosen: np.ndarray, size: int, work: Workspace)
     local, hubs, hub_count = work.local, work.numbers[0], 0
     for number in range(size):
         local[chosen[number]] = number + 1
-        prefetch(graph.neighbors, row(graph, chosen[number])[0])
+        fetch(graph.neighbors, row(graph, chosen[number])[0])
     for number in range(size):
         node = chosen[number]
         start, stop = row(graph, node)

@@ -6,20 +6,19 @@ from weakref import WeakKeyDictionary, proxy
 import numpy as np
 
 from linkcast.graph.snapshot import Graph, as_nodes
-from linkcast.kernels.clock import OCTAVES, Clock, Taste
+from linkcast.kernels.clock import OCTAVE_AGES, OCTAVES, PRESENT_OCTAVE, Clock, Taste
 from linkcast.kernels.timeline import SHUFFLE
 from linkcast.learning.taste import NO_TASTE, fit_taste
 from linkcast.terms import Kind, Side
 
 FEWEST_ORDERED, ORDERED_SHARE, PLENTY_ORDERED = 100, 0.1, 5000
-PRESENT_OCTAVE, QUICK_OCTAVE = 2, 8  # the present is the fourth newest edge, so that a wrong clock is not believed
+QUICK_OCTAVE = 8
 SLOW_SHARE = 16  # the slow span is the time taken by about this fraction of the edges
 RISING_SAMPLES = ((256, 256), (4096, 384), (65_536, 384))  # of the latest so many edges, so many evenly spaced
 MOST_LINKED, LATEST_SOURCES = 64, 256
 HALF_LIFE_SHARE, HALF_LIVES, HALF_LIVES_READ = 50, (100, 4000), 8
 TASTE_SAMPLE = 512
 
-_OCTAVE_AGES = 1 << np.arange(OCTAVES, dtype=np.int64)
 _presents: "WeakKeyDictionary[Graph, Present]" = WeakKeyDictionary()
 
 
@@ -58,7 +57,7 @@ class Present:
     def clock(self) -> Clock:
         if not self._ordered:
             return Clock(np.zeros(OCTAVES, np.int64), 0.0, 1.0, 1.0)
-        cutoffs = self._graph.timeline.take(np.maximum(self._ordered - _OCTAVE_AGES, 0)).moments
+        cutoffs = self._graph.timeline.take(np.maximum(self._ordered - OCTAVE_AGES, 0)).moments
         slow_octave = max((self._ordered // SLOW_SHARE).bit_length(), QUICK_OCTAVE + 1)
         now, quick, slow = cutoffs[[PRESENT_OCTAVE, QUICK_OCTAVE, slow_octave]].tolist()
         return Clock(cutoffs, float(now), now - quick + 1.0, now - slow + 1.0)

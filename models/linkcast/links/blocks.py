@@ -8,13 +8,12 @@ from linkcast.embeddings.projection import Projection
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels import pair_history as history
 from linkcast.kernels import pair_likeness as likeness
-from linkcast.kernels.clock import OCTAVES, Taste
+from linkcast.kernels.clock import OCTAVE_AGES, OCTAVES, Taste
 from linkcast.kernels.moments import LATEST, NO_ORDER, link_moments
 from linkcast.kernels.scratch import scratch
 from linkcast.kernels.subgraphs import Subgraphs
 from linkcast.terms import Kind
 
-_OCTAVE_AGES = 1 << np.arange(OCTAVES, dtype=np.int64)
 _TIMES = history.END_TIMES, history.VIEW_TIMES, history.REVERSE_TIMES, history.NODE_TIMES
 _WEIGHTS = history.END_WEIGHTS, history.VIEW_WEIGHTS, history.REVERSE_WEIGHTS, history.NODE_WEIGHTS
 
@@ -107,7 +106,7 @@ def _cutoffs(graph: Graph, pairs: np.ndarray, moments: np.ndarray) -> np.ndarray
     earlier = np.where(moments == LATEST, len(timeline), timeline.base.moments.searchsorted(moments))
     counts, rows = np.unique(earlier - (own != LATEST), return_inverse=True)
     # In a timeline without the pair's own edge, each later edge would stand one place earlier.
-    places = np.maximum(counts[:, None] - _OCTAVE_AGES, 0)
+    places = np.maximum(counts[:, None] - OCTAVE_AGES, 0)
     both = np.stack([places, np.minimum(places + 1, len(timeline) - 1)])
     usual, later = timeline.take(both.ravel()).moments.reshape(both.shape)[:, rows]
     return np.where(usual < own[:, None], usual, later) * (counts[rows, None] > 0)

@@ -42,7 +42,8 @@ class Page(NamedTuple):
 
 def make_page(model: ListModel, context: Context, allowed: Filter, span: Span) -> Page:
     """Retrieve, rank and page."""
-    found, tiers = model.retrieve(context), iter(())
+    found = model.retrieve(context)
+    tiers: Iterable[np.ndarray] = ()
     if found is not None:
         found.rate(allowed)
         if not found.knows_nothing:
@@ -97,7 +98,8 @@ def describe(
     context: Context, page: Page, scores: np.ndarray | None, weight_model: WeightModel | None, with_reasons: bool
 ) -> list[Recommendation]:
     graph, count = context.graph, len(page.nodes)
-    weights, shared, because = [(None, None, None)] * count, [0] * count, [[]] * count
+    weights, shared = [(None, None, None)] * count, [0] * count
+    because: list[list[int]] = [[]] * count
     if context.node != NOBODY and count:
         if weight_model:
             weights = weight_model.predict(graph, context.pairs(page.nodes)).tolist()
@@ -111,6 +113,6 @@ def describe(
     values = [None] * count if scores is None else scores.tolist()
     columns = zip(graph.nodes.names(page.nodes.tolist()), values, weights, shared, strategies, because, strict=True)
     return [
-        Recommendation(*name, score, *weight, mutual, strategy, tuple([named[seed] for seed in best if seed >= 0]))
+        Recommendation._make((*name, score, *weight, mutual, strategy, tuple(named[at] for at in best if at >= 0)))
         for name, score, weight, mutual, strategy, best in columns
     ]

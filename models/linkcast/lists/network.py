@@ -97,8 +97,8 @@ class Ranker(NamedTuple):
 
     def arrays(self) -> dict[str, np.ndarray]:
         candidates, context, lowest, highest = self.scalings
-        parts = {"candidates": candidates, "context": context, "layers": self.members}
-        arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named._asdict().items()}
+        parts = {"candidates": candidates._asdict(), "context": context._asdict(), "layers": self.members._asdict()}
+        arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
         return arrays | {"context.lowest": lowest, "context.highest": highest}
 
     @classmethod
@@ -106,7 +106,6 @@ class Ranker(NamedTuple):
         def read(part: str, names: Sequence[str]) -> list[np.ndarray]:
             return [np.array(arrays[f"{part}.{name}"]) for name in names]
 
-        scalings = (Scaling(*read(part, Scaling._fields)) for part in ("candidates", "context"))
-        return cls(
-            Scalings(*scalings, *read("context", ("lowest", "highest"))), Layers(*read("layers", Layers._fields))
-        )
+        candidates, context = (Scaling(*read(part, Scaling._fields)) for part in ("candidates", "context"))
+        scalings = Scalings(candidates, context, *read("context", ("lowest", "highest")))
+        return cls(scalings, Layers(*read("layers", Layers._fields)))

@@ -18,7 +18,7 @@ from linkcast.learning.settings import Config, setting
 from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
 from linkcast.weights.calibration import Calibration, levels_of
-from linkcast.weights.edges import validation_count, weighted_rows
+from linkcast.weights.edges import held_out_count, weighted_rows
 from linkcast.weights.metrics import validation_metrics
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class BlockModel(WeightModel):
     def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
         edges, nodes = graph.edge_list(), linked_nodes(graph)
         rows, weights = weighted_rows(edges, run.seed)
-        scale, held = Scale.fit(weights), validation_count(len(rows))
+        scale, held = Scale.fit(weights), held_out_count(len(rows))
         ranks = np.zeros(graph.size, np.int64)
         ranks[nodes] = np.arange(len(nodes))
 

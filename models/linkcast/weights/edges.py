@@ -23,6 +23,6 @@ def weighted_rows(edges: EdgeList, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return rows, weights[rows]
 
 
-def validation_count(count: int) -> int:
+def held_out_count(count: int) -> int:
     """How many of this many shuffled edges to hold out. A small graph spares more, or its intervals would be luck."""
     return min(MOST_VALIDATION, max(int(count * VALIDATION_SHARE), min(count // 4, 300)))

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.embeddings.table import Embeddings
-from linkcast.weights.edges import validation_count
+from linkcast.weights.edges import held_out_count
 
 MOST_EXAMPLES, MOST_REPLAYED = 120_000, 4096
 HIDDEN_TOGETHER = 0.25  # the share of two-way links whose edges are hidden together
@@ -99,5 +99,5 @@ def assign_folds(count: int, folds: int) -> np.ndarray:
 
 
 def assign_holders(count: int, members: int, rng: np.random.Generator) -> np.ndarray:
-    holders = rng.permutation(count) // min(validation_count(count), count // members)
+    holders = rng.permutation(count) // min(held_out_count(count), count // members)
     return np.where(holders < members, holders, -1)

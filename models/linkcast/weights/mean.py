@@ -9,7 +9,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.learning.model import Run, WeightModel
 from linkcast.learning.weight_scale import Scale
 from linkcast.terms import Kind
-from linkcast.weights.edges import validation_count, weighted_rows
+from linkcast.weights.edges import held_out_count, weighted_rows
 from linkcast.weights.metrics import validation_metrics
 
 
@@ -23,7 +23,7 @@ class Mean(WeightModel):
     @classmethod
     def fit(cls, name: str, graph: Graph, config: Any, run: Run) -> Self:
         _, weights = weighted_rows(graph.edge_list(), run.seed)
-        held_out, rest = np.split(weights, [validation_count(len(weights))])
+        held_out, rest = np.split(weights, [held_out_count(len(weights))])
         model = cls(name, graph.kind, config, _answer(weights))
         model.metrics = validation_metrics(np.tile(_answer(rest), (len(held_out), 1)), held_out, rest)
         return model

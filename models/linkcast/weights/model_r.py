@@ -12,7 +12,7 @@ from linkcast.graph.snapshot import Graph
 from linkcast.learning.model import Run
 from linkcast.learning.weight_scale import Scale
 from linkcast.weights.calibration import levels_of
-from linkcast.weights.edges import validation_count, weighted_rows
+from linkcast.weights.edges import held_out_count, weighted_rows
 from linkcast.weights.examples import Examples
 from linkcast.weights.fitting import calibrate
 from linkcast.weights.model_r_vectors import NAME, train_model_r
@@ -32,7 +32,7 @@ class ModelR(ModelS):
         edges, order = graph.edge_list(), graph.key_order()
         rows, weights = weighted_rows(edges, run.seed)
         config, scale = replace(config, features=False).sized(len(rows)), Scale.fit(weights)
-        pairs, held = edges.pairs[rows], validation_count(len(rows))
+        pairs, held = edges.pairs[rows], held_out_count(len(rows))
         ranked, hidden_from = np.argsort(order)[pairs], np.where(np.arange(len(rows)) < held, 0, -1)
         network, (vectors,) = train_model_r(graph, ranked, scale.forward(weights), hidden_from, 1, config, run)
         trained = np.unique(ranked[held:])

@@ -42,3 +42,17 @@ def test_certain_answers_do_not_pay_for_doubtful_ones():
     outputs = np.column_stack([scale.forward(known), gaps, gaps])
     _, low, high = Calibration.fit(scale, levels_of(truth, scale), outputs, truth).apply(outputs).T
     assert ((low <= truth) & (truth <= high))[:1000].mean() == pytest.approx(0.8, abs=0.02)
+
+
+@pytest.mark.parametrize("lowest", [1, -3])
+def test_an_interval_ends_where_numpy_interpolates_the_levels(lowest):
+    rng = np.random.default_rng(0)
+    weights = rng.integers(lowest, 9, 200).astype(float)
+    scale, outputs = Scale.fit(weights), np.column_stack([rng.normal(0, 2, 300), rng.random((300, 2))])
+    calibration = Calibration(scale, levels_of(weights, scale), 0.9, np.ones(1), np.full(1, 1.5))
+    center = 0.9 * outputs[:, 0]
+    curved = center * scale.spread + scale.center
+    weight = (np.exp(curved) if lowest > 0 else curved * scale.unit).clip(lowest, 8)
+    low = np.interp(center - 1.5 * outputs[:, 1], *calibration._to_level).clip(lowest, weight)
+    high = np.interp(center + 1.5 * outputs[:, 2], *calibration._to_level).clip(weight, 8)
+    assert calibration.apply(outputs) == pytest.approx(np.column_stack([weight, low, high]))

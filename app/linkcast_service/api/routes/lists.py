@@ -124,6 +124,6 @@ async def _answer(
 
 
 def _plain(item: Recommendation) -> dict[str, Any]:
-    plain = dict(zip(item._fields, item, strict=False))
+    plain: dict[str, Any] = dict(zip(item._fields, item, strict=False))
     plain["because"] = [{"id": id, "label": label} for id, label in item.because]
     return plain
