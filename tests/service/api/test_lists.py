@@ -109,3 +109,9 @@ def test_a_nodes_edges_show_their_times_and_types_from_either_end(shop):
     assert events(id="ann") == {ITEMS[0]: bought, ITEMS[1]: (time, time, ["view"]), ITEMS[2]: (None, None, [])}
     assert events(id=ITEMS[0], side="target")["ann"] == bought
     assert events(id="ann", offset=9) == {}
+
+
+def test_a_basket_names_the_model_that_answered_in_place_of_a_link_model(shop):
+    asked = {"recent": ITEMS[:2], "model": "katz"}
+    assert ask(shop, "/v1/recommendations", **asked)["model"]["name"] == "recent-walks"
+    assert ask(shop, "/v1/recommendations", **asked, node=USER)["model"]["name"] == "katz"

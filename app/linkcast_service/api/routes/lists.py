@@ -8,6 +8,8 @@ from fastapi import Query as InUrl
 from fastapi import Request, Response
 
 from linkcast.errors import InputError
+from linkcast.learning.catalog import FALLBACK_MODELS
+from linkcast.learning.model import LinkModel
 from linkcast.lists.query import Query, Recommendation
 from linkcast.predictor import Predictor
 from linkcast.terms import Task
@@ -66,6 +68,8 @@ async def _recommend(asked: RecommendationsOptions, request: Request) -> Respons
         raise InputError("Give a `node`, or a visitor's `recent` ids. /v1/trending needs neither.")
     service = await _admit(asked, request, asked.node or "", *asked.recent, *(asked.exclude_type or ()))
     ranker = require_model(service, Task.RECOMMEND, asked.model)
+    if asked.node is None and isinstance(ranker.model, LinkModel):  # a basket has no pair for it to score
+        ranker = require_model(service, Task.RECOMMEND, FALLBACK_MODELS[Task.RECOMMEND])
     weigher = service.runtime.models.choose(Task.WEIGHT, asked.weight_model)
     graph, revision, _ = service.runtime.graph.snapshot
     predictor = Predictor(graph, ranker.model, weigher.model if weigher else None)
