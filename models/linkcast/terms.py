@@ -60,3 +60,8 @@ def target_side(kind: Kind) -> Side:
 
 def normalize_id(value: str | int) -> str:
     return unicodedata.normalize("NFC", str(value).strip())
+
+
+def normalize_ids(ids: list[str]) -> list[str]:
+    """The same for many, several times as fast where they are ASCII, which has one form."""
+    return list(map(str.strip if "".join(ids).isascii() else normalize_id, ids))

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from linkcast.kernels.ids import find_ids, hash_ids
-from linkcast.terms import normalize_id
 
 _TEXT = pa.large_string()
 
@@ -36,15 +35,6 @@ def id_keys(ids: pa.LargeStringArray, is_target: np.ndarray) -> np.ndarray:
     keys = np.empty(len(ids), np.int64)
     hash_ids(*_buffers(ids), is_target.astype(np.uint8), keys)
     return keys
-
-
-def text_keys(ids: Sequence[str], is_target: bool) -> np.ndarray:
-    """The same for ids as a caller gives them."""
-    texts = pa.array(ids, _TEXT)
-    text, _ = _buffers(texts)
-    if not ((text > ord(" ")) & (text <= ord("~"))).all():  # only then can normalizing change any
-        texts = pa.array(map(normalize_id, ids), _TEXT)
-    return id_keys(texts, np.full(len(ids), is_target))
 
 
 class Texts:

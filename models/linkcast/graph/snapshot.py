@@ -13,7 +13,7 @@ from linkcast.graph import records
 from linkcast.graph.building import build_arrays, index_nodes
 from linkcast.graph.edge_list import EMPTY_NODE_TABLE, EdgeList
 from linkcast.graph.features import Features
-from linkcast.graph.id_index import text_keys
+from linkcast.graph.id_index import id_keys
 from linkcast.graph.nodes import Nodes
 from linkcast.graph.storage import Room, allocate, new_spans, optional_columns
 from linkcast.graph.timeline import Timeline
@@ -22,7 +22,7 @@ from linkcast.kernels import neighbors as rows
 from linkcast.kernels.adjacency import BOTH, IN, LATEST, OUT, PAGE, PAGE_BITS, Adjacency
 from linkcast.kernels.rows import pack_rows
 from linkcast.kernels.scratch import node_flags
-from linkcast.terms import Kind, Side, normalize_id
+from linkcast.terms import Kind, Side, normalize_ids
 
 
 def as_pairs(pairs: np.ndarray | Sequence[Sequence[int]]) -> np.ndarray:
@@ -194,12 +194,13 @@ class Graph:
         found = self.nodes.find(ids, side)
         (missing,) = (found < 0).nonzero()
         if len(missing):  # stored ids are normalized, so only these can need it
-            found[missing] = self.nodes.find([normalize_id(ids[at]) for at in missing.tolist()], side)
+            found[missing] = self.nodes.find(normalize_ids([ids[at] for at in missing.tolist()]), side)
         return found
 
     def keys_of(self, ids: Sequence[str], side: Side) -> np.ndarray:
         """The key that each id's node has, or would have."""
-        return text_keys(_texts(ids), self.kind is Kind.BIPARTITE and side is Side.TARGET)
+        texts = pa.array(normalize_ids(_texts(ids)), pa.large_string())
+        return id_keys(texts, np.full(len(texts), self.kind is Kind.BIPARTITE and side is Side.TARGET))
 
     # Degrees.
 

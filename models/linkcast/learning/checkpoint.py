@@ -35,7 +35,10 @@ class Checkpoint:
 
     def model(self) -> Model:
         config = stored_config(self.name, self.settings)
-        model = CATALOG[self.name].model_class().restore(self.name, self.kind, config, self.arrays)
+        try:
+            model = CATALOG[self.name].model_class().restore(self.name, self.kind, config, self.arrays)
+        except KeyError as error:
+            raise CheckpointError(f"This checkpoint of {self.name} lacks the array {error}. Train it again.") from error
         model.metrics = self.metrics
         return model
 

@@ -64,3 +64,8 @@ def test_another_kind_of_graph_is_refused(model):
         checkpoint.parse(checkpoint.dumps(model), kind=Kind.DIRECTED)
     with pytest.raises(CheckpointError, match="kind undirected, not directed"):
         Predictor(graphs.graph("directed", ["ab"]), model)
+
+
+def test_a_missing_array_is_named(model):
+    with pytest.raises(CheckpointError, match="lacks the array"):
+        replace(checkpoint.parse(checkpoint.dumps(model)), arrays={}).model()
