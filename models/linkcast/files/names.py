@@ -41,7 +41,7 @@ _NAMES = {
         "unixreviewtime invoicedate orderdate purchasedate transactiondate since"
     ),
     "since": "since",
-    "type": "types eventtype event behaviortype behavior actiontype action feedbacktype interactiontype type",
+    "type": "types eventtype event eventname behaviortype behavior actiontype action feedbacktype interactiontype type",
     "label": f"label name title displayname {_TITLES} primarytitle username",
     "categories": "categories category genres genre tags class categoryl1",
     "hidden": "hidden ishidden",

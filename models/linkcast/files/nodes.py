@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from linkcast.files.columns import find_node_details
 from linkcast.files.ids import encode_nodes, read_text
 from linkcast.files.lists import read_names, read_vectors
-from linkcast.files.names import named_side
+from linkcast.files.names import named, named_side
 from linkcast.files.summary import Summary, counted
 from linkcast.files.table import Table, matches
 from linkcast.graph.edge_list import EdgeList, node_table
@@ -21,7 +21,18 @@ def nodes_from_table(table: Table, known: pa.Table, kind: Kind) -> tuple[pa.Tabl
     return table.read_good_rows(lambda: _read(table, known, kind))
 
 
+def _id_column(table: Table, known: pa.Array) -> int:
+    """In `sku,product_name` either could be the id. If no known node has such a name, the other is."""
+    names, (found,) = table.names or [], table.keys
+    if table.options.id is not None or not named(names[found : found + 1], "label"):
+        return found
+    others = [at for at, name in enumerate(names) if at != found and named([name], "id")]
+    matching = (at for at in [found, *others] if pc.any(pc.is_in(read_text(table, at), known)).as_py())
+    return next(matching, found)
+
+
 def _read(table: Table, known: pa.Table, kind: Kind) -> tuple[pa.Table, Summary]:
+    table.keys = (_id_column(table, known["id"].combine_chunks()),)
     ids, (codes,) = encode_nodes(table, *table.keys)
     ids, roles = ids.take(codes), find_node_details(table)
     if kind is Kind.BIPARTITE:

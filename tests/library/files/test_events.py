@@ -65,6 +65,14 @@ def test_since_types_and_vectors_read_back(save, tmp_path, suffix):
     assert back.nodes == edges.nodes
 
 
+@pytest.mark.parametrize(("logged", "label"), [("S1", "Tent"), ("Tent", None)])
+def test_a_catalogue_is_keyed_as_the_log_is(save, logged, label):
+    catalogue = save("sku,product_name\nS1,Tent\n", "nodes")
+    edges, _ = read_edges(save(f"user,item,event_name\nann,{logged},buy\n"), "bipartite", nodes=catalogue)
+    assert [(node["id"], node["label"]) for node in edges.nodes.to_pylist()] == [(logged, label), ("ann", None)]
+    assert "types" in edge_table(edges).column_names
+
+
 def test_nodes_alone(save):
     path = save("id,title,year\n1,Up,2009\n")
     with pytest.raises(InputError, match="--nodes-side"):
