@@ -128,8 +128,11 @@ class Predictor:
         return [items for run in answers for items in run]
 
     def similar(self, node: str, query: Query = DEFAULT_QUERY) -> list[Recommendation]:
-        """The nodes of its own side that are most like this one. An unknown node gets the trending ones."""
-        side = self._side(query.side or Side.SOURCE)
+        """The nodes of its own side that are most like this one. An unknown node gets the trending ones.
+
+        With no side given it is the source of that id, or else the target.
+        """
+        side = self._side(query.side or (Side.SOURCE if self.graph.find([node])[0] >= 0 else Side.TARGET))
         index = self.graph.find([node], side)
         return self._impersonal(Similar(self.graph.kind), Context(self.graph, side, recent=index[index >= 0]), query)
 

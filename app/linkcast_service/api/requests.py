@@ -214,6 +214,7 @@ class RecommendationsOptions(ListOptions, Prediction):
 
 
 class SimilarOptions(ListOptions):
+    side: NodeSide = Field(Side.SOURCE, description="If omitted: the source of that id, or else the target.")
     node: Id = Field(examples=["SFO"])
 
 

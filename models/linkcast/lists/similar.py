@@ -14,7 +14,9 @@ from linkcast.terms import Kind
 
 NAME = "similar"
 ROW_READ, VECTOR_BUDGET = 256, 64_000_000
-SHRINKAGE = 4  # shared neighbors, at which a cosine counts half
+# Of the shared neighbors that were read, so many say nothing, and with so many more a cosine counts half.
+BY_CHANCE, SHRINKAGE = 0.75, 4
+FAME_POWER = 0.5  # a node with far more links than ours shares neighbors with every other
 FEATURE_WEIGHTS = np.array([1.0, 0.4, 1.0])  # of the cosines of categories, label words and vectors
 WITHOUT_FEATURES, WITHOUT_LINKS = 0.15, 0.03  # what is left of either kind of likeness where the other is 0
 _SOURCES = Sources.of({walk.NEAR + walk.LONG: 1.0, walk.ALIKE: 1.0, walk.KIN: 1.0})
@@ -35,9 +37,12 @@ class Similar(Untrained, ListModel):
         graph, node, nodes = context.graph, context.recent[:1], as_nodes(nodes)
         shares, cosines = np.empty(len(nodes), np.float32), np.zeros((len(nodes), len(FEATURE_WEIGHTS)), np.float32)
         overlaps(graph.adjacency, found.walk, found.plan.recipe, ROW_READ, nodes, shares)
-        degrees, read = graph.degrees(nodes), max(min(graph.degrees(node)[0], found.plan.recipe.second), 1)
+        degrees, own = np.maximum(graph.degrees(nodes), 1), max(graph.degrees(node)[0], 1)
+        read = min(own, found.plan.recipe.second)
         shared = np.minimum(shares * degrees, read).astype(np.float64)
-        by_links = shared / np.sqrt(np.maximum(degrees, 1) * read) * shared / (shared + SHRINKAGE)
+        counted = np.maximum(shares * np.minimum(degrees, ROW_READ) - BY_CHANCE, 0)
+        fame = np.maximum(degrees / own, 1) ** FAME_POWER
+        by_links = shared / np.sqrt(degrees * read) * counted / (counted + SHRINKAGE) / fame
 
         pairs = np.column_stack([np.full(len(nodes), node[0], np.int32), nodes])
         pair_cosines(graph.features.arrays, pairs, cosines)

@@ -215,6 +215,7 @@ def test_similar_nodes_are_of_the_same_side_and_kind(graph):
     assert "i1" not in items
     assert of_genre([id for id in users if id.startswith("u")], 3) >= 8
     assert {(item.strategy, item.score) for item in predictor.similar("nobody")} == {("popular", None)}
+    assert predictor.similar("i1") == predictor.similar("i1", Query(Side.TARGET))
     with pytest.raises(InputError, match="recommendations alone"):
         predictor.similar("i1", Query(recent=["i2"]))
 
