@@ -4,6 +4,7 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from linkcast.lists.query import Query, Recommendation
 from linkcast.predictor import ERRORS, Predictor
 from linkcast.terms import Task
 from linkcast.threads import prefetch
+from linkcast_service.batch_forks import answer_on_forks, can_fork
 
 _TEXT, _NUMBER = pa.large_string(), pa.float64()
 _LISTED = {"node": _TEXT, "rank": pa.int64(), "candidate": _TEXT, "score": _NUMBER}
@@ -137,4 +139,5 @@ def chunks(job: Job, rows: Rows) -> Iterator[pa.Table]:
 
 def run_here(job: Job, predictor: Predictor, rows: Rows) -> Iterator[pa.Table]:
     """The answers to each chunk."""
-    return (job.answer(predictor, chunk) for chunk in chunks(job, rows))
+    spread = answer_on_forks if isinstance(job, RecommendJob) and can_fork() else map
+    return spread(partial(job.answer, predictor), chunks(job, rows))

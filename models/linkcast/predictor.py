@@ -10,6 +10,7 @@ import numpy as np
 from linkcast.errors import CheckpointError, InputError, NotFoundError, NotTrainedError
 from linkcast.graph.changes import Node, SetEdge
 from linkcast.graph.edge_list import EdgeList, node_table
+from linkcast.graph.mapped import page_in
 from linkcast.graph.overlay import apply, fold
 from linkcast.graph.snapshot import Graph
 from linkcast.learning.catalog import FALLBACK_MODELS
@@ -162,7 +163,8 @@ class Predictor:
         self.prepare()
 
     def prepare(self) -> None:
-        """Index the snapshot's features and popular nodes, which on a large graph would hold up its first list."""
+        """Read the snapshot in, and index its features and popular nodes, which would hold up the first lists."""
+        page_in(self.graph)
         self.graph.features.categories([])
         self.trending()
 

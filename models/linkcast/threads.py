@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
@@ -55,9 +55,14 @@ def limit_blas() -> None:
     threadpool_limits(1, "blas")
 
 
+def work_alone() -> None:
+    """From now on this thread hands no work to the pool: it is one of the pool's, or its process has one core."""
+    _this_thread.is_alone = True
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), "linkcast", initializer=lambda: setattr(_this_thread, "in_pool", True))
+    return ThreadPoolExecutor(thread_count(), "linkcast", initializer=work_alone)
 
 
 def map_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size: int) -> np.ndarray:
@@ -75,15 +80,18 @@ def map_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size:
             raise AbandonedError
         return work(chunk)
 
-    alone = thread_count() == 1 or hasattr(_this_thread, "in_pool")
+    alone = thread_count() == 1 or hasattr(_this_thread, "is_alone")
     return np.concatenate(list(map(work_on, chunks) if alone else _pool().map(work_on, chunks)))
 
 
-def prefetch(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def prefetch(work: Callable[[Item], Result], items: Iterable[Item], pool: Executor | None = None) -> Iterator[Result]:
     """Yield `work(item)` in order, computed a bounded number of items ahead of the consumer."""
+    if hasattr(_this_thread, "is_alone"):
+        yield from map(work, items)
+        return
     pending: deque[Future[Result]] = deque()
     for item in items:
-        pending.append(_pool().submit(work, item))
+        pending.append((pool or _pool()).submit(work, item))
         if len(pending) > thread_count():
             yield pending.popleft().result()
     while pending:

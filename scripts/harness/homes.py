@@ -155,4 +155,6 @@ def predictor_of(deployment: Deployment) -> Predictor:
     """With the models that its server would use."""
     with deployment.store() as store:
         defaults = filter(None, map(store.registry.default, Task))
-        return Predictor(store.snapshot().graph, *(loaded.model for loaded in defaults))
+        predictor = Predictor(store.snapshot().graph, *(loaded.model for loaded in defaults))
+    predictor.prepare()
+    return predictor

@@ -1,6 +1,7 @@
 """A snapshot as a folder of memory-mapped files: it opens at once, and processes share its pages."""
 
 import json
+import mmap
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,17 @@ def save(graph: Graph, folder: Path) -> None:
         "types": graph.type_names,
     }
     (folder / "graph.json").write_text(json.dumps(facts), encoding="utf-8")
+
+
+def page_in(graph: Graph) -> None:
+    """Touch each page that answers read. On a large graph a list would otherwise wait for a thousand faults."""
+    slots, entries = graph.room.packed
+    unread = {"since"} if len(graph.timeline) else {"since", "moments"}
+    arrays = [getattr(graph.adjacency, name)[:slots] for name in _BY_SLOT]
+    arrays += [getattr(graph.adjacency, name)[:entries] for name in _BY_ENTRY if name not in unread]
+    index = graph.nodes.base.index
+    for array in (*arrays, index.sorted_keys, index.order, *index.texts.buffers):
+        array.reshape(-1).view(np.uint8)[:: mmap.PAGESIZE].sum()
 
 
 def load(folder: Path) -> Graph:
