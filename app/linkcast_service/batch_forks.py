@@ -3,6 +3,7 @@
 The processes are forks, which share the snapshot, the models and the loaded kernels at no cost.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -44,6 +45,7 @@ def _start(answer: Answer) -> None:
     global _answer
     _answer = answer
     work_alone()
+    gc.freeze()  # or a collection would walk, and so copy, all of the parent's objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent winds the job up
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
