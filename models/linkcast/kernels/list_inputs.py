@@ -206,7 +206,7 @@ def pick_inputs(
 
 
 @kernel
-def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: np.ndarray) -> None:
+def context_inputs(graph: Adjacency, walk: Walk, recipe: Recipe, clock: Clock, node: int, out: np.ndarray) -> None:
     """Fill zeroed float32[CONTEXT_INPUTS]."""
     seeds = walk.counts[SEEDS]
     out[OWN_DEGREE] = max(degree(graph, node) if node >= 0 else 0, seeds)
@@ -221,12 +221,14 @@ def context_inputs(graph: Adjacency, walk: Walk, clock: Clock, node: int, out: n
         out[MEAN_LIKING] += (2 + walk.seed_likings[seed]) / seeds
         for group in range(TYPE_GROUPS):
             out[SEED_TYPES + group] += walk.seed_weights[seed, TYPED + group]
+    out[LAST_DEGREE], out[LAST_LIKING] = degree(graph, walk.seeds[0, 0]), 2 + walk.seed_likings[0]
+    out[LAST_INBOUND] = walk.seeds[0, 1] == IN
+    if not recipe.timed:
+        return
     for seed in range(min(seeds, 2 * SEEDS_COMPARED)):
         size, gains, oldest = _standing(graph, clock, walk.seeds[seed, 0])
         out[SEED_GAINS] += gains / size / min(seeds, 2 * SEEDS_COMPARED)
         out[SEED_NOVELTY] += 1 / np.sqrt(oldest) / min(seeds, 2 * SEEDS_COMPARED)
-    out[LAST_DEGREE], out[LAST_LIKING] = degree(graph, walk.seeds[0, 0]), 2 + walk.seed_likings[0]
-    out[LAST_INBOUND] = walk.seeds[0, 1] == IN
     for at in range(len(AGED_SEEDS)):
         if AGED_SEEDS[at] < seeds:
             moment = walk.seed_moments[AGED_SEEDS[at]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.kernels.adjacency import BOTH, ECHO, IN, OUT, Adjacency, bisect, degree, find_pair, row
+from linkcast.kernels.adjacency import BOTH, ECHO, IN, NO_ORDER, OUT, Adjacency, bisect, degree, find_pair, row
 from linkcast.kernels.clock import NEUTRAL, Clock, Taste, freshness, liking
 from linkcast.kernels.fetching import CACHE_LINE, fetch_entries, fetch_newest, fetch_span
 from linkcast.kernels.jit import inline, kernel, step
@@ -193,7 +193,8 @@ def _first_step(
     for entry in range(stop - 1, max(start, stop - OWN_READ) - 1, -1):
         other, direction = graph.neighbors[entry], graph.marks[entry] & BOTH
         liked = liking(graph, recipe.taste, entry)
-        _add_seed(walk, recipe, other, direction, graph.moments[entry], liked, types_at(graph, entry))
+        moment = graph.moments[entry] if recipe.timed else NO_ORDER  # unread, they take a server no memory
+        _add_seed(walk, recipe, other, direction, moment, liked, types_at(graph, entry))
         if graph.directed:
             nearness = 1 / (len(recent) + stop - entry) if recipe.timed else 1.0
             walk.sums[place_of(walk, other), INBOUND if direction == IN else OUTBOUND] = nearness

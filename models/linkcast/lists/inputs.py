@@ -85,7 +85,7 @@ class Reading:
     @property
     def context(self) -> np.ndarray:
         out, found = np.zeros(own.CONTEXT_INPUTS, np.float32), self.found
-        own.context_inputs(self._graph.adjacency, found.walk, found.clock, found.context.node, out)
+        own.context_inputs(self._graph.adjacency, found.walk, found.plan.recipe, found.clock, found.context.node, out)
         if len(found.context.recent):  # when those were seen is not known, and "just now" may be unlike any example
             out[own.SEED_AGES : own.SEED_GAP + 1] = np.nan
         return out
