@@ -108,7 +108,7 @@ def _are_labels(text: pa.ChunkedArray) -> bool:
 
 
 def _is_no_weight(name: str) -> bool:
-    return bool(named([name], "not a weight")) or is_named_as_id(name)
+    return any(named([name], role) for role in ("not a weight", "time")) or is_named_as_id(name)
 
 
 def _named_roles(table: Table, shape: Shape, details: tuple[str, ...]) -> dict[str, int]:

@@ -24,6 +24,7 @@ def test_a_log_gives_each_pair_its_first_and_last_time_and_all_its_types(read):
         ("bo", "pen", DAYS[5], None, None),
     ]
     assert read(LOG, type="none", time="none") == [("ann", "pen"), ("bo", "pen")]
+    assert read("user,item,time\nann,pen,1700000000\n", time="none") == [("ann", "pen")]  # and is no weight
     assert read('from,to,how\na,b,"x, y"\n', type="how") == [("a", "b", ["x, y"])]
 
 
