@@ -77,6 +77,7 @@ class Found:
     plan: Plan
     walk: Walk
     clock: Clock
+    rising: int = 0  # how many of the latest links were offered
     portrait: kin.Portrait | None = None
     vector_views: np.ndarray | None = None
     learned_views: np.ndarray | None = None  # the model's own vectors for the context
@@ -142,7 +143,9 @@ def retrieve(context: Context, plan: Plan) -> Found:
     outward = graph.outward(backwards=context.wants_sources)
     sums.walk_from(graph.adjacency, found.walk, recipe, now.clock, context.node, as_nodes(context.recent), outward)
     if recipe.timed and len(graph.timeline):
-        found.offer(now.rising(context.side), 1, sums.RISING)
+        rising = now.rising(context.side)
+        found.offer(rising, 1, sums.RISING)
+        found.rising = len(rising)
     else:
         popular = now.most_linked(context.side)
         found.offer(popular, graph.popularity(popular), sums.RISING)

@@ -276,13 +276,21 @@ def test_the_seeds_credit_adds_up_to_what_the_walk_gave(kind, edges):
     state, seeds = reading.found.walk, len(reading.found.seeds)
     credit, shares = (np.zeros(shape, np.float32) for shape in ((len(reading.nodes), 2, seeds), (128, seeds)))
     rows, best = np.zeros(len(state.nodes), np.int32), np.empty((len(reading.nodes), 3), np.int32)
-    features = reading.found.context.graph.features.arrays
-    find_reasons(features, state, reading.nodes, rows, shares, credit, np.empty(32, np.float32), best)
+    graph, rising, work = reading.found.context.graph, reading.found.rising, np.empty((3, 32), np.float32)
+    sources = graph.adjacency, graph.features.arrays, state
+    find_reasons(*sources, graph.edge_count, rising, reading.nodes, rows, shares, credit, work, best)
+    totals = work[1, :seeds]
+    assert totals == pytest.approx(credit[:, 1].sum(0), abs=1e-4)
+    expected = np.maximum(graph.degrees() / graph.edge_count, reading.sums[:, walk.RISING].astype(float) / rising)
     assert not rows.any()
     assert np.array_equal(best, reasons(reading.found, reading.nodes))
     for node, (direct, indirect), named in zip(reading.nodes, credit, best.tolist(), strict=True):
         others = reading.found.seeds != node
-        amounts = direct * others if (direct * others).any() else indirect * others
+        amounts = (
+            direct * others
+            if (direct * others).any()
+            else indirect * others * (indirect >= 2 * expected[node] * totals)
+        )
         order = np.argsort(-amounts, kind="stable")[: min(3, np.count_nonzero(amounts))]
         assert not amounts.any() or named == [*reading.found.seeds[order].tolist(), -1, -1][:3]
     third = reading.sums[:, [walk.NEAR + walk.LONG, walk.NEAR + walk.RECENT, walk.ALIKE]].sum(1)
