@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from typing import Self
-from weakref import ref
 
 import numpy as np
 
 from linkcast.embeddings.table import Embeddings
-from linkcast.graph.nodes import Base
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels import list_vectors as kernels
 from linkcast.kernels.fetching import CACHE_LINE
@@ -30,7 +28,7 @@ class ItemVectors(Embeddings):
         rounded = np.zeros((numbers.shape[1], (len(self) // CACHE_LINE + 1 | 1) * CACHE_LINE), np.int8)
         rounded[:, : len(self)] = np.rint(kernels.ITEM_STEPS * numbers.T)
         self._coarse = kernels.Coarse(rounded, biases - biases.min(initial=0) - np.float32(LEAST_PRODUCT))
-        self._nodes: tuple[ref[Base], np.ndarray] | None = None
+        self._nodes: tuple[np.ndarray, np.ndarray] | None = None  # an id index's order, and each row's node in it
 
     def nominate(self, found: Found) -> None:
         """Work out the context's vectors, and offer the items that lie nearest."""
@@ -70,9 +68,9 @@ class ItemVectors(Embeddings):
 
     def _nodes_of(self, graph: Graph, rows: np.ndarray) -> np.ndarray:
         """The snapshot's index of each row's node, or -1. It may be that of a node deleted since the last fold."""
-        base, known = graph.nodes.base, self._nodes
-        if known is None or known[0]() is not base:
-            known = self._nodes = ref(base), base.index.find_keys(self.keys)
+        index, known = graph.nodes.base.index, self._nodes
+        if known is None or known[0] is not index.order:
+            known = self._nodes = index.order, index.find_keys(self.keys)
         nodes = known[1][rows]
         if graph.nodes.moved and (newer := nodes < 0).any():
             nodes[newer] = graph.find(self.ids.take(rows[newer]).to_pylist(), Side.TARGET)

@@ -1,5 +1,6 @@
 """The walk behind a list, and the inputs read from it, against sums over plain lists of edges."""
 
+import pickle
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -244,6 +245,7 @@ def test_the_learned_vectors_nominate_the_nearest_items_and_give_their_products(
     context = Context(graph, target_side(graph.kind), int(graph.find(["0"])[0]))
     found = retrieve(context, Plan(make_recipe(True, TASTE), WALK_SOURCES, False, 0))
     vectors.nominate(found)
+    vectors = pickle.loads(pickle.dumps(vectors))  # as Ray sends a model
 
     seeds = table[[1, 0], :-1]
     views = np.array([(seeds * place_weights[:2]).sum(0), seeds[0], seeds.sum(0)])
