@@ -28,6 +28,7 @@ MakeApp = Callable[[Callable[[], None] | None], FastAPI]  # from what it calls o
 
 LONGEST_SILENCE = 60  # seconds; a worker that is importing its libraries on a busy machine is slow to report
 _BEAT = 0.1  # seconds between reports
+_LINGERING_BEATS = 10
 _SPAWN = multiprocessing.get_context("spawn")
 
 logger = logging.getLogger(__name__)
@@ -71,6 +72,19 @@ def supervise(make_app: MakeApp, count: int, options: dict[str, Any]) -> None:
             worker.end(options["timeout_graceful_shutdown"] + 5)
 
 
+class _Lingering(uvicorn.Server):
+    """uvicorn's shutdown resets a connection that it has accepted and whose request is still on its way."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for server in self.servers:
+            server.close()
+        for _ in range(_LINGERING_BEATS):
+            await asyncio.sleep(_BEAT)
+            if not self.server_state.connections:
+                break
+        await super().shutdown(sockets)
+
+
 class _StandIn(threading.Thread):
     """The application with nothing loaded: it is live, and not ready."""
 
@@ -79,7 +93,7 @@ class _StandIn(threading.Thread):
         # No client may keep a connection to it.
         options = options | {"lifespan": "off", "headers": [("connection", "close")], "timeout_graceful_shutdown": 1}
         self._app, self._listener = app, listener.dup()
-        self._server = uvicorn.Server(uvicorn.Config(app, **options))
+        self._server = _Lingering(uvicorn.Config(app, **options))
         self.start()
 
     def run(self) -> None:
