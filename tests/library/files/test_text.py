@@ -115,7 +115,7 @@ def test_no_edge_is_dropped_or_invented(read, content, rows):
         ("from,to\n1.0,2\n2.0,3\n3.0,1\n", ["line 2", "--ids"]),
         (f"from,to\na,{'x' * 1025}\n", ["line 2", "1,024"]),
         ("from,to\na,b\0\n", ["line 2", "NUL"]),
-        (gzip.compress(CLEAN.encode())[:-9], ["cut short"]),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], ["cut short"]),
         (b"\x81\x8d\x8f", ["--encoding"]),
         (CLEAN.encode("utf-16-le"), ["--encoding"]),
         (b"\xd0\xcf\x11\xe0", ["xls"]),
