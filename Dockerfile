@@ -1,6 +1,6 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 
-# A build of PyTorch: cpu, or one for CUDA such as cu130.
+# A build of PyTorch: cpu, or one for CUDA such as cu132.
 ARG TORCH_VARIANT=cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/linkcast/bin:$PATH
 WORKDIR /source
@@ -15,7 +15,7 @@ COPY app app
 RUN pip install --constraint constraints.txt .
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/linkcast --no-create-home linkcast \
     && install --directory --owner linkcast --group linkcast /var/lib/linkcast /var/cache/linkcast

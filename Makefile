@@ -1,7 +1,6 @@
-# The pinned packages have builds for these Pythons.
-SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
-PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
-	$$name -c '$(SUPPORTED)' 2>/dev/null && echo $$name && break; done)
+# orjson and Ray have no build for Python 3.15.
+SUPPORTED := import sys; sys.exit(not (3, 13) <= sys.version_info < (3, 15))
+PYTHON ?= python$(shell cat .python-version)
 GRAPH = flights
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -28,11 +27,12 @@ constraints:
 		| grep -Ev '^(nvidia-|cuda-|triton)' | sed 's/+.*//' > constraints.txt
 
 $(BIN)/python:
-	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo "This needs Python 3.11 to 3.14: make PYTHON=/path/to/python"; exit 1; }
+	@$(PYTHON) -c '$(SUPPORTED)' || { echo "This needs Python 3.14: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 # On Linux, the usual PyTorch brings gigabytes of CUDA libraries. A build that is already installed is left alone.
 .venv/torch: constraints.txt | $(BIN)/python
+	@$(BIN)/python -c '$(SUPPORTED)' || { echo ".venv holds another Python. Delete it, and run make again."; exit 1; }
 	@echo "Installing linkcast into .venv. The first time takes a few minutes."
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 \
 		&& ! $(BIN)/python -m pip list --format freeze | grep -qF "$$(grep '^torch==' constraints.txt)"; then \

@@ -4,7 +4,7 @@ services:
     build:
       context: .
       args:
-        TORCH_VARIANT: ${TORCH_VARIANT:-cu130}
+        TORCH_VARIANT: ${TORCH_VARIANT:-cu132}
     command: [train, --watch, --device, cuda]
     deploy:
       resources:

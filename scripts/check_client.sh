@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Generate a TypeScript client from a server's OpenAPI document, type-check the example of a front end against it, run
-# that example, and check its replies. Needs Node.js 20 or later, and npm's registry.
+# that example, and check its replies. Needs Node.js 26, and npm's registry.
 #
 # $LINKCAST is the command to test, by default the one in the checkout's .venv.
 set -euo pipefail
@@ -40,19 +40,19 @@ flights=$checkout/app/linkcast_service/demo_data
 "$linkcast" train --model mean
 start linkcast.log 'Ready' env LINKCAST_{READ,WRITE}_KEYS="$LINKCAST_KEY" "$linkcast" serve --port "$port"
 npm run --silent generate
-npm run --silent build
+npm run --silent check
 
 # Types that allowed anything would also pass, so a wrong type in a request and a misspelt field of a reply must fail.
 sed 's/k: 3/k: "3"/; s/item\.candidate/item.candidat/' server.ts >slip.ts
-faults=$(npm run --silent build -- --noEmit slip.ts || true)
+faults=$(npm run --silent check -- slip.ts || true)
 for fault in "'string' is not assignable to type 'number'" "'candidat' does not exist"; do
     grep -qF "$fault" <<<"$faults" || { echo "The compiler did not say $fault, but: $faults" >&2; exit 1; }
 done
 
-start server.log 'Listening at' env PORT=0 node build/server.js
+start server.log 'Listening at' env PORT=0 node server.ts
 node --input-type=module - "$(grep -o 'http://.*' server.log)" <<'JAVASCRIPT'
 import assert from "node:assert/strict";
-import { connect } from "./build/browser.js";
+import { connect } from "./browser.ts";
 
 async function call(method, path, status = 200) {
   const reply = await fetch(process.argv[2] + path, { method });

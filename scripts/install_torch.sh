@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install one build of the PyTorch that ./constraints.txt pins, or fail and install no other.
 #
-#   scripts/install_torch.sh PYTHON VARIANT      a variant is cpu, or one for CUDA such as cu130
+#   scripts/install_torch.sh PYTHON VARIANT      a variant is cpu, or one for CUDA such as cu132
 #
 # pip's own sources are tried first, and then PyTorch's index or the mirror of it in $TORCH_INDEX.
 set -eu

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -123,7 +122,7 @@ class Spool:
         yield from pa.ipc.open_stream(self._file)
 
 
-Rows: TypeAlias = pa.Table | Spool
+type Rows = pa.Table | Spool
 
 
 def chunks(job: Job, rows: Rows) -> Iterator[pa.Table]:

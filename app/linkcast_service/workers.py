@@ -164,7 +164,7 @@ def _work(make_app: MakeApp, listener: socket.socket, options: dict[str, Any], p
 
     threading.Thread(target=report, name="report", daemon=True).start()
     try:
-        app = make_app(loaded.set)
+        app: FastAPI = make_app(loaded.set)
     except LinkcastError as error:
         logger.error("Cannot start. %s", error)
         sys.exit(1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -123,8 +124,7 @@ class Predictor:
         self, nodes: Sequence[str], query: Query = DEFAULT_QUERY, *, reasons: bool = True
     ) -> list[list[Recommendation]]:
         """`recommend` for each node, on every core."""
-        nodes = list(nodes)
-        runs = (nodes[start : start + LISTS_A_TASK] for start in range(0, len(nodes), LISTS_A_TASK))
+        runs = batched(nodes, LISTS_A_TASK, strict=False)
         answers = prefetch(lambda run: [self.recommend(node, query, reasons=reasons) for node in run], runs)
         return [items for run in answers for items in run]
 

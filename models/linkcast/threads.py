@@ -7,14 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 
 from linkcast.errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _this_thread = threading.local()
 _is_wanted: ContextVar[Callable[[], bool]] = ContextVar("is_wanted", default=lambda: True)
 
@@ -23,7 +20,7 @@ class AbandonedError(Exception):
     """Whoever asked for this work no longer waits for it."""
 
 
-def while_wanted(is_wanted: Callable[[], bool], work: Callable[[], Result]) -> Result:
+def while_wanted[Result](is_wanted: Callable[[], bool], work: Callable[[], Result]) -> Result:
     """Do the work, which raises AbandonedError between two of its parts once it is not wanted."""
     token = _is_wanted.set(is_wanted)
     try:
@@ -84,7 +81,9 @@ def map_chunks(work: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, size:
     return np.concatenate(list(map(work_on, chunks) if alone else _pool().map(work_on, chunks)))
 
 
-def prefetch(work: Callable[[Item], Result], items: Iterable[Item], pool: Executor | None = None) -> Iterator[Result]:
+def prefetch[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], pool: Executor | None = None
+) -> Iterator[Result]:
     """Yield `work(item)` in order, computed a bounded number of items ahead of the consumer."""
     if hasattr(_this_thread, "is_alone"):
         yield from map(work, items)

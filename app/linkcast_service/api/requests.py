@@ -6,7 +6,7 @@ OpenAPI document can state its value.
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +20,6 @@ from pydantic import (
     with_config,
 )
 from pydantic_core import core_schema
-from typing_extensions import TypedDict
 
 from linkcast.terms import LONGEST_VECTOR, MOST_CATEGORIES, MOST_RECENT, MOST_TYPES, Linked, RankBy, Side, normalize_id
 

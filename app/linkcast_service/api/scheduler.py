@@ -12,13 +12,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from linkcast.threads import thread_count, while_wanted
 from linkcast_service.errors import UnavailableError
 from linkcast_service.metrics import Metrics
-
-Result = TypeVar("Result")
 
 BRIEF_SECONDS, SHORT_SECONDS = 0.003, 0.025
 SMALL = 256  # items; work of a kind that has not been timed yet counts as short up to this size
@@ -43,11 +41,11 @@ class Lane:
         self._taken, self._lock = 0, threading.Lock()
         self._waiting: dict[Future[Any], tuple[float, Callable[[], Any]]] = {}
 
-    async def run(self, work: Callable[[], Result], size: int = 0) -> Result:
+    async def run[Result](self, work: Callable[[], Result], size: int = 0) -> Result:
         """Work of one size starts in the order in which it came. If its caller is cancelled, it stops where it can."""
         return (await self.run_parts([work], size))[0]
 
-    async def run_parts(self, parts: Sequence[Callable[[], Result]], size: int) -> list[Result]:
+    async def run_parts[Result](self, parts: Sequence[Callable[[], Result]], size: int) -> list[Result]:
         """One after another. Between two, smaller work may overtake, and a cancelled caller's work ends."""
         if self._taken >= self._places:
             raise UnavailableError("The server is overloaded. Try again shortly.")
@@ -67,7 +65,7 @@ class Lane:
         self._taken += places
         self._gauge.set(self._taken)
 
-    async def _run(self, work: Callable[[], Result], rank: float) -> Result:
+    async def _run[Result](self, work: Callable[[], Result], rank: float) -> Result:
         future: Future[Result] = Future()
         awaited = True
         with self._lock:
@@ -125,7 +123,7 @@ class Scheduler:
         self.writer = Lane("write", 1, places, metrics)
         self._timings: dict[Hashable, deque[float]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
 
-    async def run(self, cost: Cost, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, cost: Cost, work: Callable[[], Result]) -> Result:
         timings = self._timings[cost.kind, cost.size.bit_length()]
 
         def timed() -> Result:
@@ -143,7 +141,7 @@ class Scheduler:
         with self.bulk.giving_way():
             return timed() if brief else await self.short.run(timed, cost.size)
 
-    async def run_parts(self, cost: Cost, parts: Sequence[Callable[[], Result]]) -> list[Result]:
+    async def run_parts[Result](self, cost: Cost, parts: Sequence[Callable[[], Result]]) -> list[Result]:
         if len(parts) == 1:
             return [await self.run(cost, parts[0])]
         return await self.bulk.run_parts(parts, cost.size)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Sized
-from typing import TypeVar
 
 from fastapi import Request
 
@@ -18,8 +17,6 @@ from linkcast_service.runtime import Runtime
 from linkcast_service.settings import Settings
 from linkcast_service.store import Store
 
-Result = TypeVar("Result")
-
 
 class Service:
     def __init__(self, settings: Settings) -> None:
@@ -34,7 +31,7 @@ class Service:
         self.scheduler.close()
         self.runtime.stop()
 
-    async def in_turn(self, write: Callable[[], Result]) -> Result:
+    async def in_turn[Result](self, write: Callable[[], Result]) -> Result:
         """Run a write after all those that were handed in before it."""
         deadline = time.monotonic() + self.settings.write_timeout
 

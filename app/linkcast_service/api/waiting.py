@@ -2,15 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
 from linkcast_service.errors import UnavailableError
 from linkcast_service.runtime import Runtime
-
-Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.005
 _UNWATCHED_SECONDS = 0.005  # most requests end sooner, and are spared a task
@@ -57,7 +54,7 @@ class Revisions:
             asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
 
 
-async def unless_abandoned(work: Awaitable[Result], receive: Receive) -> Result:
+async def unless_abandoned[Result](work: Awaitable[Result], receive: Receive) -> Result:
     """Cancel the work if its client disconnects. The request's body must have been read."""
     task, watcher, gone = asyncio.current_task(), None, False
     assert task is not None

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from linkcast.errors import LinkcastError
 from linkcast.predictor import Predictor
@@ -14,8 +13,6 @@ from linkcast_service.runtime.live_models import LiveModels
 from linkcast_service.store import Store, quality
 from linkcast_service.store.idempotency import Once
 from linkcast_service.store.revision import Edit, Written
-
-Argument = TypeVar("Argument")
 
 POLLS_A_QUALITY = 20  # the trainer measures far less often than servers poll
 
@@ -65,7 +62,9 @@ class Runtime:
         """Look for new revisions now, instead of at the next poll."""
         self._behind.set()
 
-    def write(self, change: Callable[[Edit, Argument], None], argument: Argument, once: Once | None = None) -> Written:
+    def write[Argument](
+        self, change: Callable[[Edit, Argument], None], argument: Argument, once: Once | None = None
+    ) -> Written:
         """Commit one revision, and return once requests see it."""
         written = self.store.write(change, argument, once)
         self.graph.follow()

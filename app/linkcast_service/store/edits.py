@@ -1,7 +1,8 @@
 """The small writes. Each costs what it changes, and notes its outcome for the log. Text must be normalized."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import batched
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -215,7 +216,7 @@ def _pairs(edit: Edit, ends: Sequence[tuple[str, str]], *, create: bool) -> list
 
 def _find_nodes(edit: Edit, names: Iterable[Name], query: sa.Select) -> dict[Name, dict[str, Any]]:
     wanted, rows = set(names), {}
-    for ids in _runs(list({id for id, _ in wanted}), _IDS_A_QUERY):
+    for ids in batched({id for id, _ in wanted}, _IDS_A_QUERY, strict=False):
         for row in edit.connection.execute(query, {"ids": ids}):
             if (name := (row.id, Side.TARGET if row.is_target else Side.SOURCE)) in wanted:
                 rows[name] = row._asdict()
@@ -237,12 +238,8 @@ def _add_nodes(edit: Edit, names: Iterable[Name], stored: Mapping[Name, Any]) ->
 def _find_edges(edit: Edit, pairs: list[Pair]) -> dict[Pair, Sequence[Any]]:
     """The stored values of these edges, and perhaps of some others."""
     found: dict[Pair, Sequence[Any]] = {}
-    for run in _runs(sorted(pairs), _PAIRS_A_QUERY):
+    for run in batched(sorted(pairs), _PAIRS_A_QUERY, strict=False):
         sources, targets = (list(set(ends)) for ends in zip(*run, strict=True))
         rows = edit.connection.execute(_FIND_EDGES, {"sources": sources, "targets": targets})
         found.update({(source, target): values for source, target, *values in rows})
     return found
-
-
-def _runs(items: list[Any], size: int) -> Iterator[list[Any]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

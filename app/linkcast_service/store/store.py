@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from linkcast.graph.snapshot import Graph
     from linkcast_service.store.cache import SnapshotCache
 
-Argument = TypeVar("Argument")
 
 MOST_REPLAYED = 5_000  # a cached snapshot that is further behind is saved again by the process that caught it up
 _NEAR = 500  # changes; a cached snapshot this close to the present is not worth saving again
@@ -76,7 +75,7 @@ class Store:
                 log.append(connection, head._replace(revision=-1), None, self.settings.log_changes)
             return not head.token
 
-    def write(
+    def write[Argument](
         self, change: Callable[[Edit, Argument], None], argument: Argument, once: idempotency.Once | None = None
     ) -> Written:
         """Make one revision."""

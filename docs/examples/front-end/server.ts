@@ -10,7 +10,7 @@ import type { AddressInfo } from "node:net";
 
 import createClient from "openapi-fetch";
 
-import type { Session } from "./browser.js";
+import type { Session } from "./browser.ts";
 import type { components, paths } from "./linkcast.d.ts";
 
 const { LINKCAST_URL = "http://127.0.0.1:8000", LINKCAST_KEY, PORT = "3000" } = process.env;

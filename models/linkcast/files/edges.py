@@ -88,7 +88,7 @@ def _merge(table: Table, rows: EdgeList, repeats: Repeats | None) -> EdgeList:
         times = np.fmax.reduceat(rows.times[order], starts)
     if known := [column for column in (rows.times, rows.since) if column is not None]:
         since = np.fmin.reduceat(reduce(np.fmin, known)[order], starts)
-        since[since == times] = np.datetime64("NaT")
+        since[since == times] = np.datetime64("NaT", "us")
         since = None if np.isnat(since).all() else since
     if rows.types is not None:
         types = np.bitwise_or.reduceat(rows.types[order], starts)

@@ -36,7 +36,7 @@ def _matrix_market(source: Source, kind: Kind | None, options: ReadOptions) -> t
     height, width, _, _, field, symmetry = mminfo(io.BytesIO(source.data))
     if kind is None and height == width:
         kind = Kind.UNDIRECTED if symmetry == "symmetric" else Kind.DIRECTED
-    matrix = coo_array(mmread(io.BytesIO(source.data)))
+    matrix = coo_array(mmread(io.BytesIO(source.data), spmatrix=False))
     if kind is Kind.UNDIRECTED and symmetry == "symmetric":  # the file has each edge once, and the reader mirrors it
         listed = matrix.row >= matrix.col
         matrix = coo_array((matrix.data[listed], (matrix.row[listed], matrix.col[listed])), matrix.shape)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NoReturn, Self, TypeVar
+from typing import NoReturn, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,6 @@ BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip
 NO_VALUE = pa.array(["", "NA", "N/A", "n/a", "<NA>", "nan", "NaN", "NAN", "NaT", "None", "null", "NULL", "\\N"])
 OWN_MARK = {b"written_by": b"linkcast"}  # in the metadata of a Parquet file
 _LONGEST_QUOTED = 80  # characters of a value in a message
-Result = TypeVar("Result")
 
 
 class _RowsDroppedError(Exception):
@@ -130,7 +129,7 @@ class Table:
         self.place = lambda row: place(kept[row])
         raise _RowsDroppedError
 
-    def read_good_rows(self, read: Callable[[], Result]) -> Result:
+    def read_good_rows[Result](self, read: Callable[[], Result]) -> Result:
         """Read again after each cause of bad rows, so that they have no say in how the others are read."""
         while True:
             with suppress(_RowsDroppedError):

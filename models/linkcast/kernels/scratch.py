@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
-Scratch = TypeVar("Scratch")
 _kept = threading.local()
 
 
-def scratch(make: Callable[[int], Scratch], size: int) -> Scratch:
+def scratch[Scratch](make: Callable[[int], Scratch], size: int) -> Scratch:
     """This thread's `make(n)`, for an n of at least `size`. It is made with room for the graph to grow."""
     capacity, made = vars(_kept).get(make, (-1, None))  # type: ignore[call-overload]
     if capacity < size:

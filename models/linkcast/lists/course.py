@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,14 +18,12 @@ from linkcast.lists.examples import Example, Hiding, hidden_at_random, replayed
 from linkcast.lists.next import Next
 from linkcast.lists.trainer import Lists, fit_ranker, read_lists
 
-Fitted = TypeVar("Fitted", bound=Next)
-
 FEWEST_REPLAYED = 20  # new links among the latest, which may all be repeats of old ones
 MOST_SAMPLED = 200_000  # links, from which the weights' scale and the usual types are taken
 EXAMPLES_A_REPORT = 256
 
 
-def fit_next(model_class: type[Fitted], name: str, graph: Graph, config: NextConfig, run: Run) -> Fitted:
+def fit_next[Fitted: Next](model_class: type[Fitted], name: str, graph: Graph, config: NextConfig, run: Run) -> Fitted:
     torch_device(run.device)  # a missing GPU is reported before any work is done
     rng = np.random.default_rng(run.seed)
     replay = Replay.latest(graph, config.examples) if config.time and present(graph).is_ordered else None
@@ -50,7 +47,9 @@ def fit_next(model_class: type[Fitted], name: str, graph: Graph, config: NextCon
     return model
 
 
-def _untrained(model_class: type[Fitted], name: str, graph: Graph, config: NextConfig, timed: bool) -> Fitted:
+def _untrained[Fitted: Next](
+    model_class: type[Fitted], name: str, graph: Graph, config: NextConfig, timed: bool
+) -> Fitted:
     """With the blocks of which `graph` says something. It holds none of the links that validate."""
     sample = graph.links_between(graph.latest_links(MOST_SAMPLED))
     taste = fit_taste(sample.weights) if config.weights and sample.weights is not None else NO_TASTE

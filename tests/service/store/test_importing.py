@@ -30,7 +30,7 @@ def test_what_goes_in_comes_out(store, kind):
     odd = [("007", "7", 0.1), ('a,"b"\n', "\\.", -1e308), (longest, "NA", None), ("loop", "loop", 0.0)]
     edges = edge_list(kind, [*planted_edges(kind), *odd], nodes=["alone"])
     times = np.arange(len(edges)).astype("datetime64[us]") + np.timedelta64(2**55 + 1, "us")
-    times[0] = np.datetime64("NaT")
+    times[0] = np.datetime64("NaT", "us")
     store.init(edges.kind)
     store.write(edits.set_edges, [{"source": "007", "target": "7"}])
     written = store.import_edges(replace(edges, times=times)).written
