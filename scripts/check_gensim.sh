@@ -10,7 +10,7 @@ trap 'rm -rf "$venv"' EXIT
 
 "$1" -m venv "$venv"
 scripts/install_torch.sh "$venv/bin/python" cpu || echo "Taking the usual PyTorch."
-"$venv/bin/pip" install --quiet --constraint constraints.txt --editable . hypothesis pytest pytest-xdist
+"$venv/bin/pip" install --quiet --constraint constraints.txt --editable . hypothesis pandas pytest pytest-xdist
 "$venv/bin/python" -c 'import gensim' # or the tests would skip
 "$venv/bin/pytest" --numprocesses 2 --dist loadfile \
     tests/library/{embeddings,links/test_contract.py,links/test_unseen.py,weights/test_model_s.py}

@@ -19,7 +19,7 @@ from linkcast.terms import Kind
 from linkcast.threads import map_chunks
 
 HIDDEN_SHARE, MOST_HIDDEN = 0.12, 20_000
-INVERSE_PENALTIES = (0.001, 0.01, 0.1, 1.0)
+PENALTIES = (1000.0, 100.0, 10.0, 1.0)
 CHUNK = 1024
 
 
@@ -51,8 +51,8 @@ class EmbeddingModel(LinkModel):
         weights = LinkWeights(embedded).balanced(positives)
 
         candidates = []
-        for inverse_penalty in INVERSE_PENALTIES:
-            classifier = LogisticRegression(C=inverse_penalty, max_iter=1000).fit(features, linked, weights)
+        for penalty in PENALTIES:
+            classifier = LogisticRegression(alpha=penalty, max_iter=1000).fit(features, linked, weights)
             slopes = classifier.coef_[0] / scaler.scale_
             coefficients = np.append(slopes, classifier.intercept_ - slopes @ scaler.mean_)
             candidates.append(cls(name, graph.kind, config, table, coefficients))
