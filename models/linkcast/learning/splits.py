@@ -19,12 +19,19 @@ OVERDRAWN = 8  # times the expected need, among chosen nodes, which are more oft
 def split_edges(edges: EdgeList, train_share: float, rng: np.random.Generator) -> tuple[EdgeList, EdgeList]:
     """A random training and test part, without self-loops. An edge and its reverse fall in the same part."""
     edges = edges.without_loops()
+    return hide_edges(edges, len(edges) - int(np.ceil(train_share * len(edges))), rng, with_reverses=True)
+
+
+def hide_edges(
+    edges: EdgeList, count: int, rng: np.random.Generator, *, with_reverses: bool
+) -> tuple[EdgeList, EdgeList]:
+    """The edges that stay, and `count` at random, or one fewer if that keeps an edge with its reverse."""
     position = rng.permutation(len(edges))
-    if edges.kind is Kind.DIRECTED:
+    if with_reverses and edges.kind is Kind.DIRECTED:
         ends = np.sort(edges.pairs).astype(np.int64)
         _, first, group = np.unique(ends[:, 0] << 32 | ends[:, 1], return_index=True, return_inverse=True)
         position = position[first][group]
-    cut = int(np.ceil(train_share * len(edges))) - 1
+    cut = len(edges) - count - 1
     in_train = position <= np.partition(position, cut)[cut] if cut >= 0 else np.zeros(len(edges), bool)
     return edges.take(in_train), edges.take(~in_train)
 

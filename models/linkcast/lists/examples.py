@@ -5,13 +5,14 @@ hidden at random, and their sources are asked for them.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from linkcast.graph.snapshot import Graph
 from linkcast.kernels.clock import Taste
 from linkcast.learning.replay import Replay
+from linkcast.learning.splits import hide_edges
 from linkcast.learning.taste import likings
 from linkcast.lists.context import Context
 from linkcast.terms import Kind, Side, target_side
@@ -45,12 +46,11 @@ class Hiding(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def draw(cls, graph: Graph, count: int, rng: np.random.Generator) -> "Hiding":
-        edges = graph.edge_list()
-        hidden = np.zeros(len(edges), bool)
-        hidden[rng.choice(len(edges), count, replace=False)] = True
-        weights = np.full(count, np.nan) if edges.weights is None else edges.weights[hidden]
-        return cls(Graph.build(edges.take(~hidden), graph.nodes), edges.pairs[hidden], weights)
+    def draw(cls, graph: Graph, count: int, rng: np.random.Generator) -> Self:
+        """A link's reverse may stay, since a list is often asked for by a node that has yet to link back."""
+        known, hidden = hide_edges(graph.edge_list(), count, rng, with_reverses=False)
+        weights = np.full(count, np.nan) if hidden.weights is None else hidden.weights
+        return cls(Graph.build(known, graph.nodes), hidden.pairs, weights)
 
     def examples(self, taste: Taste, rng: np.random.Generator, backwards: bool = False) -> Iterator[Example]:
         """One for each source, whose list counts about as much as any other, however many links it has."""
