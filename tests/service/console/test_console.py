@@ -136,6 +136,7 @@ def test_a_bipartite_graph_keeps_its_sides_apart(visit, settings):
     page = visit(fill(settings, edges=edges, kind="bipartite"))
     page.get_by_label("Search nodes").fill("n3-24")
     page.get_by_role("option", name="n3-24 target").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("n3-24")  # until then, the tabs are the last node's
     link(page, "Recommended").click()
     users = recommended(page, node="n3-24", side="target")
     assert users != recommended(page, node="n3-24")
